@@ -1,0 +1,1 @@
+"""Parameters, synonyms, limits and crops, as data files."""

@@ -1,0 +1,53 @@
+"""Equivalents, ion sums and the species of alkalinity."""
+
+import numpy as np
+import pandas as pd
+
+from hydro_tasks.catalog.parameters import MAJOR_IONS, MINOR_IONS, PARAMETERS
+from hydro_tasks.chemistry.indices import ratio
+from hydro_tasks.records.arrays import Floats
+
+BALANCE_IONS = MAJOR_IONS + MINOR_IONS
+IS_CATION = np.array([(PARAMETERS[code].charge or 0) > 0 for code in BALANCE_IONS])
+
+
+def measured(samples: pd.DataFrame, code: str) -> Floats:
+    """A parameter's column in its stored unit; all NaN where the table lacks it."""
+    column = PARAMETERS[code].column
+    if column not in samples:
+        return np.full(len(samples), np.nan)
+    return samples[column].to_numpy(dtype=np.float64, na_value=np.nan)
+
+
+def meq_l(samples: pd.DataFrame, code: str) -> Floats:
+    """A parameter's column in meq/L."""
+    return measured(samples, code) / PARAMETERS[code].mg_per_meq
+
+
+def balance_ions_meq_l(samples: pd.DataFrame) -> Floats:
+    """One column for each of `BALANCE_IONS`. A minor ion that was not reported is zero."""
+    major = [meq_l(samples, code) for code in MAJOR_IONS]
+    minor = [np.nan_to_num(meq_l(samples, code)) for code in MINOR_IONS]
+    return np.column_stack(major + minor)
+
+
+def ion_sums_meq_l(ions_meq_l: Floats) -> tuple[Floats, Floats]:
+    """The cation and anion sums of `balance_ions_meq_l`; NaN where a major ion is missing."""
+    return ions_meq_l[..., IS_CATION].sum(axis=-1), ions_meq_l[..., ~IS_CATION].sum(axis=-1)
+
+
+def charge_balance_pct(cations_meq_l: Floats, anions_meq_l: Floats) -> Floats:
+    """100 (cations - anions) / (cations + anions). [%]"""
+    return 100 * ratio(cations_meq_l - anions_meq_l, cations_meq_l + anions_meq_l)
+
+
+def ion_sum_to_ec(cations_meq_l: Floats, anions_meq_l: Floats, ec_us_cm: Floats) -> Floats:
+    """100 x the mean of the two ion sums over EC, which is near 1 in a sound analysis. [-]"""
+    return ratio(50 * (cations_meq_l + anions_meq_l), ec_us_cm)
+
+
+def alkalinity_species_meq_l(total_meq_l: Floats, to_ph_8_3_meq_l: Floats) -> tuple[Floats, Floats]:
+    """Bicarbonate and carbonate from the two titration end points. The rest is hydroxide."""
+    bicarbonate = np.maximum(total_meq_l - 2 * to_ph_8_3_meq_l, 0)
+    carbonate = 2 * np.minimum(to_ph_8_3_meq_l, total_meq_l - to_ph_8_3_meq_l)
+    return bicarbonate, np.maximum(carbonate, 0)

@@ -1,0 +1,1 @@
+"""Turns a delivery into results, each with its source cell."""

@@ -1,0 +1,1 @@
+"""Composes the stages into the steps of a run."""

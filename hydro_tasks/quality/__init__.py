@@ -1,0 +1,1 @@
+"""Turns results and history into findings and statuses."""

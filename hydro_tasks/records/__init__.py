@@ -1,0 +1,1 @@
+"""The plain records that stages hand to one another."""

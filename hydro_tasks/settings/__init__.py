@@ -1,0 +1,1 @@
+"""A project's settings, one module for each section of `wellwatch.toml`."""

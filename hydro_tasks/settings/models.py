@@ -1,0 +1,7 @@
+"""Settings: The models."""
+
+from hydro_tasks.settings.section import Section
+
+
+class ModelSettings(Section):
+    """The models."""

@@ -1,0 +1,1 @@
+"""Migrations of the facts, and the derived tables and views."""
