@@ -44,7 +44,7 @@ class Store:
 
     def frame(self, sql: str, **values: object) -> "pd.DataFrame":
         """A query's result. Dates come as datetime64, and text as pandas strings."""
-        table = self.execute(sql, **values).to_arrow_table()
+        table = self.connection.sql(sql, params=values or None).to_arrow_table()
         frame: pd.DataFrame = table.to_pandas(date_as_object=False, self_destruct=True)
         return frame
 
