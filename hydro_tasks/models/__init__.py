@@ -1,0 +1,1 @@
+"""One validation engine, the two studies, screening and SHAP."""
