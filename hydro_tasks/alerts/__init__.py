@@ -1,0 +1,1 @@
+"""From samples and limits to alerts, early warnings and advice."""

@@ -1,0 +1,1 @@
+"""One report model, and its figures, pages, workbook and mail."""

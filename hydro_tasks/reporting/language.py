@@ -1,0 +1,118 @@
+"""A reader's language: its sentences, and its way of writing numbers and dates."""
+
+import math
+import re
+import string
+import tomllib
+from collections.abc import Iterable, Iterator
+from datetime import date
+from functools import cache, lru_cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from babel import Locale, UnknownLocaleError
+from babel.dates import format_date
+from babel.lists import format_list
+from babel.numbers import format_decimal
+
+from hydro_tasks.records.errors import UserError
+
+MISSING = "–"
+_SHIPPED = Path(str(files("hydro_tasks.reports"))) / "translations"
+
+
+def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, str(value)
+
+
+def read_translation(path: Path) -> dict[str, str]:
+    """A translation file's sentences, under dotted keys."""
+    try:
+        return dict(_flatten(tomllib.loads(path.read_text("utf-8-sig"))))
+    except ValueError as error:
+        raise UserError(f"{path}: {error}. Mend that line, and save it as UTF-8.") from None
+
+
+def placeholders(sentence: str) -> set[str]:
+    """The names between braces in a sentence."""
+    return {name for _, name, _, _ in string.Formatter().parse(sentence) if name is not None}
+
+
+@cache
+def _english() -> dict[str, str]:
+    return read_translation(_SHIPPED / "en.toml")
+
+
+@lru_cache(maxsize=100_000)
+def _decimal(value: float, pattern: str, locale: Locale) -> str:
+    return format_decimal(value, pattern, locale).replace("-", "−")
+
+
+class Language:
+    """Call it with a key and values to get a sentence. What a file lacks is said in English."""
+
+    def __init__(self, code: str = "en", own_folder: Path | None = None) -> None:
+        """`code` is such as `fr` or `fr-DZ`. A file in `own_folder` goes before a shipped one."""
+        try:
+            self.locale = Locale.parse(code.replace("-", "_"))
+        except (UnknownLocaleError, ValueError):
+            raise UserError(f'"{code}" is not a language. Use a code such as "fr".') from None
+        self.code = str(self.locale).replace("_", "-")
+        name = f"{self.locale.language}.toml"
+        paths = [f / name for f in (_SHIPPED, own_folder) if f and (f / name).is_file()]
+        if not paths:
+            raise UserError(
+                f'There is no translation for "{code}". Copy {_SHIPPED / "en.toml"} to '
+                f"translations/{name} in the project's folder, and translate it."
+            )
+        self.sentences = dict(_english())
+        for path in paths:
+            self._add(path)
+
+    def _add(self, path: Path) -> None:
+        for key, sentence in read_translation(path).items():
+            english = _english().get(re.sub(r"\.(zero|one|two|few|many)$", ".other", key))
+            try:
+                sound = english is None or placeholders(sentence) <= placeholders(english)
+            except ValueError:
+                sound = False
+            if not sound:
+                raise UserError(f"{path}: {key} must keep the names in braces of: {english}")
+            self.sentences[key] = sentence
+
+    def __call__(self, key: str, /, **values: Any) -> str:
+        """The sentence under `key`. The value `n` picks among its plural forms, if it has any."""
+        if key not in self.sentences:
+            form = f"{key}.{self.locale.plural_form(values['n'])}"
+            key = form if form in self.sentences else f"{key}.other"
+        return self.sentences[key].format_map(
+            {name: v if isinstance(v, str) else self.number(v) for name, v in values.items()}
+        )
+
+    def section(self, name: str) -> dict[str, str]:
+        """The unfilled sentences of one table of the file."""
+        start = f"{name}."
+        return {k.removeprefix(start): s for k, s in self.sentences.items() if k.startswith(start)}
+
+    def number(self, value: float | None, decimals: int | None = None) -> str:
+        """With so many decimals, or else with three significant figures or all whole ones."""
+        if value is None or not math.isfinite(value):
+            return MISSING
+        digit = "0"
+        if decimals is None:
+            digit = "#"
+            decimals = max(0, 2 - math.floor(math.log10(abs(value)))) if value else 0
+        pattern = f"#,##0.{digit * decimals}".rstrip(".")
+        return _decimal(round(float(value), decimals) + 0.0, pattern, self.locale)
+
+    def date(self, day: date) -> str:
+        return format_date(day, "medium", self.locale)
+
+    def join(self, items: Iterable[str]) -> str:
+        """Such as "a, b and c"."""
+        return format_list(list(items), locale=self.locale)

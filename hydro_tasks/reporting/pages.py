@@ -1,0 +1,33 @@
+"""Renders the Jinja2 templates of `reports/`. Whatever goes into an HTML template is escaped."""
+
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
+
+from hydro_tasks.reporting.language import Language
+
+
+@cache
+def _environment() -> Environment:
+    return Environment(
+        loader=FileSystemLoader(str(files("hydro_tasks.reports"))),
+        autoescape=select_autoescape(["html"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def render(template: str, language: Language | None = None, /, **values: object) -> str:
+    """Fill a template. It also gets the language as `t`, and `number(value, decimals)`."""
+    t = language or Language()
+    return _environment().get_template(template).render(t=t, number=t.number, **values)
+
+
+def save(path: Path, content: str | bytes) -> Path:
+    """Write a file so that no reader, and no crash, ever leaves half of it."""
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_bytes(content.encode() if isinstance(content, str) else content)
+    return partial.replace(path)
