@@ -1,10 +1,11 @@
 """The samples that models learn from, and what each run of a study found."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
+from hydro_tasks.catalog.parameters import PARAMETERS
 from hydro_tasks.records.model_card import (
     MODEL_NAMES,
     STUDY_NAMES,
@@ -18,7 +19,64 @@ from hydro_tasks.store.database import Store
 if TYPE_CHECKING:
     import pandas as pd
 
+TARGETS = {"iwqi": "iwqi", "alkalinity": PARAMETERS["alkalinity"].column}
+
+_VALUES = ", ".join(["iwqi", "sar", *(parameter.column for parameter in PARAMETERS.values())])
 _RUN_TABLES = ("study_predictions", "study_scores", "study_shap", "study_runs")
+
+
+@dataclass(frozen=True)
+class SamplePool:
+    """The samples that a study learns from: one for each site and campaign, and none held.
+
+    Past `limit`, they are the latest, with no campaign filling more than its share of
+    `campaigns`. Sites are drawn by a hash of their names, so the same ones recur.
+    """
+
+    study: str
+    limit: int | None = None
+    campaigns: int = 1
+
+    def _usable(self) -> str:
+        return f"derived.site_samples WHERE status <> 'held' AND {TARGETS[self.study]} IS NOT NULL"
+
+    def _drawn(self) -> str:
+        if self.limit is None:
+            return self._usable()
+        # Ranks past a campaign's share come last, and only fill what room is left.
+        return f"""derived.samples JOIN derived.campaigns USING (campaign) WHERE sample_id IN (
+            SELECT sample_id FROM (
+                SELECT sample_id, campaign_order,
+                    row_number() OVER (PARTITION BY campaign ORDER BY md5_number(site)) AS rank
+                FROM {self._usable()}
+            )
+            ORDER BY greatest(rank, {self.limit // self.campaigns:d}), campaign_order DESC, rank
+            LIMIT {self.limit:d}
+        )"""
+
+    def available(self, store: Store) -> int:
+        """How many samples there are to draw from."""
+        return int(store.rows(f"SELECT count(*) FROM {self._usable()}")[0][0])
+
+    def fingerprint(self, store: Store) -> str:
+        """Changes with the content of the drawn samples, and with nothing else."""
+        [(digest,)] = store.rows(
+            f"""SELECT md5(string_agg(
+                (sample_id, site, campaign, {_VALUES})::VARCHAR, '' ORDER BY campaign_order, site
+            )) FROM {self._drawn()}"""
+        )
+        return str(digest)
+
+    def load(self, store: Store) -> "pd.DataFrame":
+        """The drawn samples with their sites' positions, ordered by campaign and site."""
+        return store.frame(
+            f"""
+            SELECT sample_id, site, campaign, alkalinity_measured, iwqi_class, {_VALUES},
+                latitude, longitude, x_m, y_m
+            FROM (SELECT * FROM {self._drawn()}) LEFT JOIN derived.sites USING (site)
+            ORDER BY campaign_order, site
+            """
+        )
 
 
 def _scheduled_run(store: Store, study: str) -> tuple[int, Scheme | None, tuple[Reason, ...]]:
@@ -77,13 +135,16 @@ def models_in_use(store: Store) -> list[str]:
     return lines
 
 
-def scheduled_fingerprint(store: Store, study: str) -> str | None:
-    """What the latest scheduled run was made from; None where it is still to be made."""
+def last_scheduled(store: Store, study: str) -> tuple[str | None, bool]:
+    """The fingerprint of the latest scheduled run, if it is final, and whether it made models."""
     rows = store.rows(
-        "SELECT fingerprint FROM study_runs WHERE study = $study AND kind = 'scheduled'",
+        """
+        SELECT fingerprint, scheme IS NOT NULL FROM study_runs
+        WHERE study = $study AND kind = 'scheduled'
+        """,
         study=study,
     )
-    return rows[0][0] if rows else None
+    return rows[0] if rows else (None, False)
 
 
 def save_run(
