@@ -1,7 +1,92 @@
-"""Settings: E-mail."""
+"""Settings of e-mail. The password is never among them."""
+
+import json
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from hydro_tasks.settings.section import Section
 
+PASSWORD_VARIABLE = "WELLWATCH_SMTP_PASSWORD"
+
+_ADDRESS = re.compile(
+    r"[\w!#$%&'*+/^`{|}~-]+(\.[\w!#$%&'*+/^`{|}~-]+)*@[\w-]+(\.[\w-]+)*", re.ASCII
+)
+_USUAL_PORTS = {"starttls": 587, "tls": 465, "none": 25}
+
+
+def plain_address(address: str) -> str:
+    """The address, if it is one and nothing more."""
+    if not _ADDRESS.fullmatch(address):
+        raise ValueError("give one plain address, such as name@example.org")
+    return address
+
+
+Address = Annotated[str, AfterValidator(plain_address)]
+
+
+class Recipient(Section):
+    """Who gets mail, and of what."""
+
+    address: Address | None = None  # None stands for the outbox, where nobody is named
+    groups: list[str] = []
+    alerts_only: bool = False
+    language: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, given: Any) -> Any:
+        return {"address": given} if isinstance(given, str) else given
+
+    @property
+    def audience(self) -> str:
+        """What was told is remembered under this, so a reader given other groups starts afresh."""
+        return json.dumps([(self.address or "").lower(), *sorted(self.groups)])
+
 
 class MailSettings(Section):
-    """E-mail."""
+    """E-mail. With no host or no recipients, each message is written to outbox/ instead."""
+
+    recipients: list[Recipient] = Field(
+        default=[],
+        examples=[["ana@example.org", {"address": "omar@example.org", "groups": ["East plain"]}]],
+    )
+    """Addresses. In braces, one can also have groups, alerts_only = true and a language."""
+
+    sender: Address = "wellwatch@localhost"
+    """The address that mail comes from. Most servers want one of their own."""
+
+    host: str | None = Field(default=None, examples=["smtp.example.org"])
+    """The SMTP server."""
+
+    security: Literal["starttls", "tls", "none"] = "starttls"
+    """Use "starttls" or "tls", which verify the server's certificate, or "none"."""
+
+    port: int | None = Field(default=None, ge=1, le=65535, examples=[587])
+    """Left out, it is 587 for "starttls", 465 for "tls" and 25 for "none"."""
+
+    username: str | None = Field(default=None, examples=["wellwatch@example.org"])
+    """To sign in with. Put the password in the environment, as WELLWATCH_SMTP_PASSWORD."""
+
+    ca_file: str | None = Field(default=None, examples=["company-ca.pem"])
+    """Certificates to trust in place of the system's, for a server with a private authority."""
+
+    @field_validator("recipients")
+    @classmethod
+    def _each_once(cls, recipients: list[Recipient]) -> list[Recipient]:
+        addresses = [(recipient.address or "").lower() for recipient in recipients]
+        if "" in addresses:
+            raise ValueError("each recipient needs an address")
+        if len(set(addresses)) < len(addresses):
+            raise ValueError("list each address once, with all of its groups")
+        return recipients
+
+    @property
+    def readers(self) -> list[Recipient]:
+        """The recipients, or else one nameless reader of the outbox."""
+        return self.recipients or [Recipient()]
+
+    @property
+    def server_port(self) -> int:
+        return self.port or _USUAL_PORTS[self.security]
