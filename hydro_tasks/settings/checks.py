@@ -29,6 +29,9 @@ class CheckSettings(Section):
     alkalinity_pct: float = Field(default=10, gt=0)
     """How far measured alkalinity may be from HCO3 + CO3."""
 
+    carbonate_pct: float = Field(default=5, gt=0)
+    """The most carbonate, as a share of alkalinity, that water below pH 8.3 may have."""
+
     duplicate_pct: float = Field(default=20, gt=0)
     """How far a field duplicate may be from its sample, as a relative difference."""
 

@@ -17,6 +17,7 @@ from hydro_tasks.settings.mail import MailSettings
 from hydro_tasks.settings.models import ModelSettings
 from hydro_tasks.settings.reading import NetworkSettings, ReadingSettings
 from hydro_tasks.settings.report import ReportSettings
+from hydro_tasks.settings.screening import ScreeningSettings
 from hydro_tasks.settings.section import Section
 
 SETTINGS_FILE = "wellwatch.toml"
@@ -31,6 +32,7 @@ class Settings(Section):
     index: IndexSettings = IndexSettings()
     alerts: AlertSettings = AlertSettings()
     models: ModelSettings = ModelSettings()
+    screening: ScreeningSettings = ScreeningSettings()
     report: ReportSettings = ReportSettings()
     mail: MailSettings = MailSettings()
 

@@ -48,5 +48,8 @@ class NetworkSettings(Section):
     campaign_dates: dict[str, date] = Field(default={}, examples=[{"Round 1": date(2024, 5, 14)}])
     """The date that orders a campaign, ahead of its sampling dates and its name."""
 
+    site_aliases: dict[str, str] = Field(default={}, examples=[{"Ain Soltan": "Aïn Soltane"}])
+    """Other names of a site, each with the name to use."""
+
     same_site_within_m: float = Field(default=1000, gt=0)
     """One name at places further apart than this is several sites."""

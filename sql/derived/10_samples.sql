@@ -2,6 +2,9 @@
 
 CREATE TABLE derived.built (stage VARCHAR, campaign VARCHAR, fingerprint VARCHAR);
 
+-- The facts and settings that the samples were last assessed from.
+CREATE TABLE derived.assessed (fingerprint VARCHAR);
+
 CREATE TABLE derived.campaigns (
     campaign VARCHAR,
     campaign_order INTEGER,  -- from 1

@@ -74,7 +74,7 @@ CREATE TABLE raw_results (
 CREATE TABLE decisions (
     decision_id INTEGER PRIMARY KEY,
     decided_at TIMESTAMP NOT NULL,  -- UTC
-    action VARCHAR NOT NULL,  -- release, correct, ignore, swap, withdraw or reinstate
+    action VARCHAR NOT NULL,  -- release, hold, correct, ignore, use, swap, withdraw or reinstate
     reason VARCHAR NOT NULL,
     file_id INTEGER NOT NULL,
     sheet_no INTEGER,
@@ -83,7 +83,8 @@ CREATE TABLE decisions (
     number DOUBLE,
     qualifier VARCHAR,
     header VARCHAR,
-    other_header VARCHAR
+    other_header VARCHAR,
+    newest_file_id INTEGER NOT NULL  -- at the time: a release does not cover results that came later
 );
 
 -- The version of the code that built the schema "derived".

@@ -1,0 +1,33 @@
+"""The words that labs use in cells and headers, and one way to compare them."""
+
+import re
+import unicodedata
+from functools import cache
+
+from hydro_tasks.catalog.files import read_rows
+
+# These would otherwise turn into letters, or stay apart from their look-alikes.
+_SIGNS = str.maketrans({"ª": "", "º": "°", "˚": "°", "≤": "<=", "≥": ">=", "−": "-", "–": "-"})
+_INVISIBLE = {"Mn", "Cf"}
+
+WORDS = {row["meaning"]: re.compile(row["pattern"]) for row in read_rows("words.csv")}
+
+
+def plain(text: str) -> str:
+    """Lower case with single spaces, and no accents, subscripts or look-alike signs."""
+    if not text.isascii():
+        parts = unicodedata.normalize("NFKD", text.translate(_SIGNS)).translate(_SIGNS)
+        text = "".join(c for c in parts if unicodedata.category(c) not in _INVISIBLE)
+    return " ".join(text.casefold().replace("μ", "u").split())
+
+
+@cache
+def means(text: str, meaning: str) -> bool:
+    """Whether the whole of `text` is one of the spellings of `meaning` in `words.csv`."""
+    return WORDS[meaning].fullmatch(plain(text)) is not None
+
+
+def name_key(name: str) -> str:
+    """What two spellings of one name share: all but letter case, accents and spacing."""
+    # "1 23" and "12 3" are different names, so a space between digits stays.
+    return re.sub(r"(?<!\d) | (?!\d)", "", plain(name))

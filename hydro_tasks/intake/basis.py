@@ -1,0 +1,289 @@
+"""Settles units and bases that a file does not state, by the chemistry of the whole file.
+
+A reading's misfit is the median, over the samples, of the absolute charge balance in %, plus a
+penalty where the ion sum disagrees with EC. The manual's page on input files gives the margins.
+"""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from hydro_tasks.catalog.parameters import PARAMETERS
+from hydro_tasks.catalog.words import name_key
+from hydro_tasks.chemistry import ions
+from hydro_tasks.chemistry.units import Unit, conversion, stored_unit
+from hydro_tasks.intake.context import Context, listed
+from hydro_tasks.intake.numbers import PLAIN
+from hydro_tasks.intake.series import Series
+from hydro_tasks.records.arrays import Floats, Integers
+from hydro_tasks.records.delivery import Layouts
+
+MARGIN_POINTS = 2.0  # a winner lowers the misfit by this much, and to half or less
+FITS_POINTS = 6.0
+FAILS_POINTS = 10.0
+FEW_SAMPLES = 5  # with fewer, only a gross misfit is evidence
+GROSS_POINTS = 15.0
+_SAMPLES_TESTED = 1000
+_LOWEST_LIKELY_EC_US_CM = 20
+
+_CARBONATES, _HARDNESS = ("hco3", "co3"), ("th", "ca_hardness", "mg_hardness")
+_TITRES = (Unit("°F"), Unit("meq/L"), Unit("°dH"))
+_TRACE = (
+    "fe",
+    "mn",
+    "al",
+    "as",
+    "ba",
+    "b",
+    "cd",
+    "cr",
+    "cu",
+    "hg",
+    "ni",
+    "pb",
+    "sb",
+    "se",
+    "u",
+    "zn",
+)
+_OTHER_BASIS = {"no3": "N", "no2": "N", "nox": "N", "nh4": "N", "po4": "P"}
+
+Choice = tuple[int, ...]
+
+
+@dataclass
+class Question:
+    """Columns whose unit or basis is open in the same way. Answer 0 is the convention."""
+
+    series: list[Series]
+    answers: tuple[Unit, ...]
+
+
+def _questions(all_series: list[Series]) -> list[Question]:
+    def lacking(part: str, *codes: str) -> list[Series]:
+        return [
+            s
+            for s in all_series
+            if s.parameter in codes
+            and not (s.header.mapped or s.unit.basis)
+            and (not s.unit.name if part == "unit" else s.unit.name in {"", "mg/L"})
+        ]
+
+    as_caco3, alkalinities = Unit(basis="CaCO3"), ("alkalinity", "p_alkalinity")
+    questions = [
+        Question(lacking("unit", *ions.BALANCE_IONS), (Unit(), Unit("meq/L"), Unit("mmol/L"))),
+        Question(lacking("basis", *_CARBONATES), (Unit(), as_caco3)),
+        Question(lacking("basis", "ca", "mg"), (Unit(), as_caco3)),
+        Question(lacking("basis", *alkalinities), (Unit(), Unit(basis="HCO3"))),
+        Question(lacking("unit", *alkalinities), (Unit(), *_TITRES)),
+        Question(lacking("basis", "no3"), (Unit(), Unit(basis="N"))),
+        Question(lacking("unit", "ec"), (Unit(), Unit("dS/m"), Unit("mS/m"))),
+    ]
+    return [question for question in questions if question.series]
+
+
+class _Trial:
+    """A sample of the file's analyses, to try readings on."""
+
+    def __init__(self, all_series: list[Series], sample_of_row: Integers) -> None:
+        self.questions = _questions(all_series)
+        self.series = {s.parameter: s for s in sorted(all_series, key=lambda s: len(s.numbers))}
+        count = int(sample_of_row.max(initial=0)) + 1
+        step = count // _SAMPLES_TESTED + 1
+        self.numbers: dict[int, Floats] = {}
+        for code in (*ions.BALANCE_IONS, *_HARDNESS, "alkalinity", "ec"):
+            if series := self.series.get(code):
+                column = np.full(count, np.nan)
+                samples = sample_of_row[series.positions]
+                column[samples] = np.where(series.qualifiers == PLAIN, series.numbers, 0)
+                self.numbers[id(series)] = column[::step]
+        self.count = len(range(0, count, step))
+
+    def units(self, choice: Choice) -> dict[int, Unit]:
+        """The unit of each series that `choice` departs from the convention for."""
+        units: dict[int, Unit] = {}
+        for question, answer in zip(self.questions, choice, strict=True):
+            for series in question.series if answer else ():
+                so_far, new = units.get(id(series), series.unit), question.answers[answer]
+                unit = Unit(new.name or so_far.name, new.basis or so_far.basis)
+                units[id(series)] = unit if conversion(series.parameter or "", unit) else so_far
+        return units
+
+    def values(self, code: str, units: Mapping[int, Unit]) -> Floats:
+        series = self.series.get(code)
+        if series is None:
+            return np.full(self.count, np.nan)
+        return self.numbers[id(series)] * series.scale(units.get(id(series)))[0]
+
+    def misfits(self, choice: Choice) -> tuple[Floats, Floats, Floats]:
+        """The misfit, balance and ion sum over EC of each sample that can be balanced."""
+        units = self.units(choice)
+        meq_l = {
+            code: self.values(code, units) / PARAMETERS[code].mg_per_meq
+            for code in (*ions.BALANCE_IONS, "alkalinity")
+        }
+        minor = {code: np.nan_to_num(meq_l[code]) for code in ions.MINOR_IONS}
+        hco3 = np.where(np.isnan(meq_l["hco3"]), meq_l["alkalinity"] - minor["co3"], meq_l["hco3"])
+        columns = meq_l | minor | {"hco3": hco3}
+        sums = ions.ion_sums_meq_l(np.column_stack([columns[code] for code in ions.BALANCE_IONS]))
+        balance = ions.charge_balance_pct(*sums)
+        to_ec = ions.ion_sum_to_ec(*sums, self.values("ec", units))
+        # Free within 0.8 to 1.25; a factor of two costs as much as a failed balance.
+        beyond = np.nan_to_num(np.abs(np.log(np.maximum(to_ec, 1e-9))) - np.log(1.25))
+        known = np.isfinite(balance)
+        return (np.abs(balance) + 22 * np.maximum(beyond, 0))[known], balance[known], to_ec[known]
+
+    def misfit(self, choice: Choice) -> float:
+        misfits = self.misfits(choice)[0]
+        return float(np.median(misfits)) if len(misfits) else np.inf
+
+
+def _clearly_better(misfit: float, than: float, samples: int) -> bool:
+    margin = MARGIN_POINTS if samples >= FEW_SAMPLES else GROSS_POINTS
+    return misfit <= min(than / 2, than - margin, FITS_POINTS)
+
+
+def _best_choice(trial: _Trial, default: Choice, samples: int) -> Choice:
+    """The reading that clearly beats every one that is nearer the default, and every rival."""
+    if trial.misfit(default) <= MARGIN_POINTS:
+        return default
+    choices = product(*(range(len(question.answers)) for question in trial.questions))
+    misfit = {choice: trial.misfit(choice) for choice in choices}
+
+    def nearer(choice: Choice) -> set[Choice]:
+        return set(product(*zip(choice, default, strict=True))) - {choice}
+
+    winners = sorted(
+        (
+            choice
+            for choice in misfit.keys() - {default}
+            if all(_clearly_better(misfit[choice], misfit[n], samples) for n in nearer(choice))
+        ),
+        key=lambda choice: (misfit[choice], choice),
+    )
+    rivals = [w for w in winners[1:] if misfit[w] < misfit[winners[0]] + MARGIN_POINTS / 4]
+    return winners[0] if winners and not rivals else default
+
+
+def _settle_hardness(trial: _Trial, context: Context) -> None:
+    """Hardness with no unit is in the one, if any, that makes it agree with Ca and Mg."""
+    parts = {code: trial.values(code, {}) / PARAMETERS[code].mg_per_meq for code in ("ca", "mg")}
+    expected = dict(zip(_HARDNESS, (parts["ca"] + parts["mg"], *parts.values()), strict=True))
+    for code, meq_l in expected.items():
+        series = trial.series.get(code)
+        if series is None or str(series.unit) or series.header.mapped:
+            continue
+        for unit in _TITRES:
+            reported = trial.values(code, {id(series): unit}) / PARAMETERS[code].mg_per_meq
+            known = np.isfinite(reported + meq_l)
+            if known.any() and np.isclose(reported, meq_l, rtol=0.1)[known].mean() > 0.5:
+                series.unit = unit
+                context.note("unit_by_hardness", headers=series.header.text, unit=str(unit))
+
+
+def _refuse_unfit(trial: _Trial, choice: Choice, context: Context) -> None:
+    misfits, balance, to_ec = trial.misfits(choice)
+    open_series = {id(s): s for question in trial.questions for s in question.series}.values()
+    unstated = [s for s in open_series if not s.unit.name or s.parameter == "alkalinity"]
+    ec = trial.series.get("ec")
+    if len(misfits) >= 3 and np.median(misfits) > FAILS_POINTS and unstated:
+        ratio = pd.Series(to_ec).median()
+        against_ec = (
+            "" if np.isnan(ratio) else f", and 100 x ion sum / EC is {ratio:.2g} (about 1 is right)"
+        )
+        fixes = [s.map_option() for s in unstated]
+        context.fault(
+            unstated[0].label_cell,
+            f"read in the usual units, the median charge balance is {np.median(balance):+.0f} %"
+            f"{against_ec}, and no other units clearly fit. Ask the lab, then state each column's "
+            f"unit, changing these where they are wrong: {' '.join(fixes)}",
+        )
+    elif ec and not ec.unit.name and np.isnan(to_ec).all():
+        if pd.Series(ec.numbers).median() < _LOWEST_LIKELY_EC_US_CM:
+            context.fault(
+                ec.label_cell,
+                f'"{ec.header.text}" has no unit, and is too low for µS/cm. State its unit, as in '
+                f'--map "{ec.header.text}=ec:dS/m".',
+            )
+
+
+def _mark_open_bases(all_series: list[Series], nitrate_is_settled: bool, context: Context) -> None:
+    """Where nothing tells the basis of a minor parameter, keep the other reading for the alerts."""
+    for series in all_series:
+        code = series.parameter or ""
+        if (
+            series.header.open_basis
+            and not series.unit.basis
+            and not (code == "no3" and nitrate_is_settled)
+        ):
+            other = Unit(series.unit.name, _OTHER_BASIS[code])
+        elif code in _TRACE and not series.unit.name:
+            other = Unit("µg/L")
+        else:
+            continue
+        if (factor := series.scale(other)[0] / series.scale()[0]) != 1:
+            series.other_basis_factor = factor
+            read_as = Unit(
+                series.unit.name or "mg/L",
+                "" if code in _TRACE else code.upper().replace("NOX", "NO3"),
+            )
+            context.note(
+                "basis_open", header=series.header.text, unit=str(read_as), other=str(other)
+            )
+
+
+def settle_units(
+    all_series: list[Series], sample_of_row: Integers, known: Layouts, context: Context
+) -> Layouts:
+    """Set the open units of one table's series. Gives what to remember for its layout."""
+    all_series = [series for series in all_series if series.parameter and len(series.numbers)]
+    headers = sorted({f"{name_key(s.header.text)} {s.header.unit}" for s in all_series})
+    layout = hashlib.sha256("\n".join(headers).encode()).hexdigest()[:16]
+    trial = _Trial(all_series, sample_of_row)
+    names = [f"{q.series[0].parameter} {q.answers[1]}" for q in trial.questions]
+    remembered = tuple(
+        next((n for n, a in enumerate(q.answers) if str(a) == known.get(layout, {}).get(name)), 0)
+        for q, name in zip(trial.questions, names, strict=True)
+    )
+    before = trial.misfits(remembered)[1]
+    choice = _best_choice(trial, remembered, len(before)) if len(before) else remembered
+    after = trial.misfits(choice)[1]
+    nitrate_is_settled = False
+    for number, question in enumerate(trial.questions):
+        named = listed([series.header.text for series in question.series])
+        answer = question.answers[choice[number]]
+        unit = Unit(answer.name or "mg/L", answer.basis)
+        if choice[number] != remembered[number]:
+            context.note(
+                "unit_by_chemistry",
+                headers=named,
+                unit=str(
+                    unit if choice[number] else stored_unit(question.series[0].parameter or "")
+                ),
+                balance_pct=round(float(np.median(after)), 1),
+                other_balance_pct=round(float(np.median(before)), 1),
+            )
+        elif choice[number]:
+            context.note("unit_remembered", headers=named, unit=str(unit))
+        if question.answers[1] == Unit(basis="N"):
+            as_n = (*choice[:number], 1, *choice[number + 1 :])
+            nitrate_is_settled = _clearly_better(
+                trial.misfit(choice), trial.misfit(as_n), len(after)
+            )
+    units = trial.units(choice)
+    for series in all_series:
+        series.unit = units.get(id(series), series.unit)
+    if not any(choice):
+        _refuse_unfit(trial, choice, context)
+    _settle_hardness(trial, context)
+    _mark_open_bases(all_series, nitrate_is_settled, context)
+    if assumed := [s.header.text for s in all_series if not str(s.unit)]:
+        context.note("units_assumed", headers=listed(assumed, most=20))
+    answers = {
+        name: str(q.answers[n]) for name, q, n in zip(names, trial.questions, choice, strict=True)
+    }
+    return {layout: answers} if choice != remembered and len(after) >= FEW_SAMPLES else {}

@@ -1,0 +1,133 @@
+"""Reads sampling dates, and settles for a whole file whether day or month comes first."""
+
+import re
+from collections.abc import Callable, Mapping
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from hydro_tasks.catalog.periods import MONTHS
+from hydro_tasks.catalog.words import means, plain
+
+_TIME = re.compile(r"(?:(?<=\d)t|[ ,]+(?:a |at )?)\d{1,2} ?[:h] ?\d\d.*$")
+_SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
+
+
+class Spelling(NamedTuple):
+    """What a date cell can mean. Most spellings mean the same day both ways."""
+
+    day_first: date | None = None
+    month_first: date | None = None
+    period: str | None = None  # a year or month with no day, which can only name a campaign
+    year_first: date | None = None  # 24-05-14
+
+
+def _date(year: int, month: int, day: int) -> date | None:
+    if year < 100:
+        year += 2000 if year < 69 else 1900
+    try:
+        return date(year, month, day) if 1850 <= year <= 2100 else None
+    except (ValueError, OverflowError):
+        return None
+
+
+def _certain(day: date | None) -> Spelling:
+    return Spelling(day, day)
+
+
+def read_date(text: str) -> Spelling:
+    """One cell. A spelling with nothing in it could not be read."""
+    text = _TIME.sub("", plain(text[:100]))
+    if re.fullmatch(r"[1-7]\d{4}(?:[.,]\d+)?", text):
+        return _certain(_SPREADSHEET_DAY_ZERO + timedelta(days=int(text[:5])))
+    if compact := re.fullmatch(r"((?:19|20)\d\d)(\d\d)(\d\d)", text):
+        return _certain(_date(*map(int, compact.groups())))
+    digits = re.findall(r"[0-9]+", text)
+    numbers = [int(part) for part in digits]
+    months = [MONTHS[word] for word in re.findall(r"[a-z]+", text) if word in MONTHS]
+    year_leads = bool(digits) and len(digits[0]) == 4
+    if len(numbers) == 3:
+        first, second, third = numbers
+        if year_leads:
+            return _certain(_date(first, second, third))
+        if len(digits[2]) not in (2, 4):
+            return Spelling()
+        short = _date(first, second, third) if len(digits[0]) == len(digits[2]) == 2 else None
+        return Spelling(_date(third, second, first), _date(third, first, second), None, short)
+    if len(numbers) == 2 and months:
+        year, day = numbers if year_leads else reversed(numbers)
+        # In "mar 14 mayo 2024" the first word is a weekday.
+        return _certain(_date(year, months[-1], day))
+    years = [number for number, part in zip(numbers, digits, strict=True) if len(part) == 4]
+    months += [number for number in numbers if number not in years]
+    if len(years) == 1 and len(months) <= 1 and _date(years[0], max(months, default=1), 1):
+        if months:
+            return Spelling(period=f"{years[0]}-{months[0]:02d}")
+        return Spelling(period=text)
+    return Spelling()
+
+
+def _span_days(days: list[date | None]) -> int:
+    known = [day for day in days if day]
+    return (max(known) - min(known)).days if known else 0
+
+
+def settle_dates(
+    texts: Mapping[int, str],
+    typed: set[int],
+    order: str,
+    fault: Callable[[int, str], None],
+) -> dict[int, date | str]:
+    """Each distinct cell's day or period. `typed` are the cells that a workbook holds as dates."""
+    read = {c: read_date(text) for c, text in texts.items() if text and not means(text, "missing")}
+    day_only = [c for c, s in read.items() if s.day_first and not s.month_first]
+    month_only = [c for c, s in read.items() if s.month_first and not s.day_first]
+    unsure = [
+        c for c, s in read.items() if s.day_first and s.month_first not in (None, s.day_first)
+    ]
+    if bool(day_only) != bool(month_only):
+        order = "day-first" if day_only else "month-first"
+    elif unsure and (order == "ask" or day_only):
+        one = read[unsure[0]]
+        advice = (
+            "The file has dates in both orders; write them all as 2024-05-14."
+            if day_only
+            else "Add --date-order day-first or --date-order month-first, "
+            "or set date_order under [reading] in wellwatch.toml."
+        )
+        fault(
+            unsure[0],
+            f"{texts[unsure[0]]} could be {one.day_first:%d %B} or {one.month_first:%d %B}. {advice}",
+        )
+    settled: dict[int, date | str] = {}
+    for code, spelling in read.items():
+        ways = (
+            spelling[:2] if order != "month-first" else (spelling.month_first, spelling.day_first)
+        )
+        if meaning := ways[0] or ways[1] or spelling.period:
+            settled[code] = meaning
+        else:
+            fault(code, f'"{texts[code]}" is not a date. Write it as 2024-05-14.')
+    days = {code: day for code, day in settled.items() if isinstance(day, date)}
+    year_first = [read[code].year_first for code in days]
+    if all(year_first) and _span_days(year_first) < 300 < _span_days([*days.values()]):
+        fault(min(days), f"{texts[min(days)]} may start with the year. Write it as 2024-05-14.")
+    if suspect := _swapped_by_spreadsheet(days, typed, day_only + month_only):
+        fault(
+            suspect,
+            f"{days[suspect]} looks as if a spreadsheet had swapped its day and month, since the "
+            "dates that it left as text are from another time. Type the dates again as 2024-05-14.",
+        )
+    return settled
+
+
+def _swapped_by_spreadsheet(days: Mapping[int, date], typed: set[int], as_text: list[int]) -> int:
+    """A spreadsheet set to the other order converts 05/06 wrongly, and leaves 14/06 as text."""
+    converted = {code: days[code] for code in sorted(typed & days.keys())}
+    if not as_text or any(day.day > 12 for day in converted.values()):
+        return 0
+    for code, day in converted.items():
+        swapped = date(day.year, day.day, day.month)
+        gaps = [min(abs((d - days[c]).days) for c in as_text) for d in (day, swapped)]
+        if gaps[1] + 20 < gaps[0]:
+            return code
+    return 0

@@ -1,0 +1,191 @@
+"""Reads a delivery: its files' bytes in, and records, series and results out."""
+
+from collections.abc import Mapping
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+
+from hydro_tasks.catalog.periods import date_in, year_in
+from hydro_tasks.chemistry.units import Unit, stored_unit
+from hydro_tasks.intake import wide
+from hydro_tasks.intake.basis import settle_units
+from hydro_tasks.intake.context import Context, listed
+from hydro_tasks.intake.grids import Grid, read_grids
+from hydro_tasks.intake.headers import Glossary
+from hydro_tasks.intake.long import long_series
+from hydro_tasks.intake.numbers import QUALIFIERS, read_numbers
+from hydro_tasks.intake.series import Series, check_units_are_clear, read_series
+from hydro_tasks.intake.sheets import Sheet, read_sheets
+from hydro_tasks.records.delivery import Layouts, Note, Options, Reading
+from hydro_tasks.settings.reading import ReadingSettings
+
+# EC rises by 1.91 % a degree, so a figure given at 20 °C is this much higher at 25 °C.
+_EC_20_TO_25_C = 1 / (1 - 0.0191 * 5)
+
+
+def _name_campaigns(sheets: list[Sheet], options: Options, needed: bool, context: Context) -> None:
+    """The option comes first, then a column, then the sheet's name; dates are grouped later."""
+    for sheet in sheets:
+        grid, records = sheet.table.grid, sheet.records
+        if options.campaign:
+            records["campaign"] = " ".join(options.campaign.split())
+            continue
+        unnamed = (records["campaign"] == "") & records["has_results"]
+        if not unnamed.any():
+            continue
+        stem, dated = PurePath(grid.file).stem, records["sampled_on"].notna().any()
+        if (records["campaign"] != "").any():
+            named = records["campaign"].replace("", None).ffill().bfill()
+            unnamed &= records["sampled_on"].isna()
+            records.loc[unnamed, "campaign"] = named
+            if unnamed.any():
+                context.note("campaign_from_above", count=int(unnamed.sum()))
+        elif year_in(grid.sheet) and (not dated or _spans_one_round(records, grid)):
+            records["campaign"] = grid.sheet.strip()
+        elif dated:
+            continue
+        elif len({s.table.sheet_no for s in sheets if _same_columns(s, sheet)}) > 1:
+            records["campaign"] = grid.sheet.strip()
+        elif year_in(stem) or not needed:
+            records["campaign"] = stem
+            context.note("campaign_from_file_name", campaign=stem)
+        else:
+            context.fault(
+                grid.where(),
+                "no column gives the sampling date or the campaign. Add one, put the month and year "
+                'in the name of the file, or add --campaign "May 2024".',
+            )
+
+
+def _spans_one_round(records: pd.DataFrame, grid: Grid) -> bool:
+    """A sheet named "Data 2019-2023", or for the day of its export, is not one campaign."""
+    visits = records.dropna(subset="sampled_on").drop_duplicates(
+        ["site", "sampled_on", "latitude", "x_m"]
+    )
+    offsets = (visits["sampled_on"] - pd.Timestamp(date_in(grid.sheet) or 0)).dt.days.abs()
+    return bool(
+        offsets.median() < 190 and visits.duplicated(["site", "latitude", "x_m"]).mean() < 1 / 3
+    )
+
+
+def _same_columns(one: Sheet, other: Sheet) -> bool:
+    """Sheets that measure the same things are rounds; a field sheet and a lab sheet are one."""
+    ours, theirs = ({h.meaning for h in s.table.headers if h.is_parameter} for s in (one, other))
+    return 2 * len(ours & theirs) >= len(ours | theirs)
+
+
+def _series_row(number: int, series: Series) -> dict[str, object]:
+    factor, shift = series.scale()
+    header, unit = series.header, series.unit
+    if series.parameter:
+        unit = Unit(unit.name or stored_unit(series.parameter).name, unit.basis)
+    return {
+        "series_no": number,
+        "sheet_no": series.table.sheet_no,
+        "header": header.text,
+        "parameter": series.parameter,
+        "unit": str(unit),
+        "factor": factor * (_EC_20_TO_25_C if header.at_20_c else 1),
+        "shift": shift,
+        "other_basis_factor": series.other_basis_factor or np.nan,
+        "fraction": header.fraction,
+        "origin": header.origin,
+    }
+
+
+def _results(all_series: list[Series], sheets: list[Sheet], context: Context) -> pd.DataFrame:
+    record_of = {
+        id(sheet.table): sheet.records["record_no"].to_numpy()[sheet.record_of_row]
+        for sheet in sheets
+    }
+    total = sum(len(series.positions) for series in all_series)
+    whole = ("record_no", "series_no", "row_no", "column_no", "text")
+    columns = {name: np.empty(total, np.int32) for name in whole}
+    number, qualifier = np.empty(total), np.empty(total, np.int8)
+    start = 0
+    for series_no, series in enumerate(all_series):
+        part = slice(start, start := start + len(series.positions))
+        place = series.table.grid.position(series.table.rows[series.positions], series.column)
+        record_no = record_of[id(series.table)][series.positions]
+        for name, values in zip(whole, (record_no, series_no, *place, series.codes), strict=True):
+            columns[name][part] = values
+        number[part], qualifier[part] = series.numbers, series.qualifiers
+    text_codes, texts = pd.factorize(context.contents.texts)
+    as_written = pd.Categorical.from_codes(
+        text_codes.astype(np.int32)[columns.pop("text")], pd.Index(texts)
+    )
+    qualifiers = pd.Categorical.from_codes(qualifier, pd.Index(QUALIFIERS))
+    return pd.DataFrame(
+        {**columns, "number": number, "qualifier": qualifiers, "as_written": as_written}, copy=False
+    )
+
+
+def _settle_units(
+    all_series: list[Series], sheets: list[Sheet], known: Layouts, context: Context
+) -> Layouts:
+    layouts: Layouts = {}
+    for sheet in sheets:
+        own = [series for series in all_series if series.table is sheet.table]
+        visits = sheet.record_of_row
+        if sheet.table.is_long:
+            # Field and lab results of one visit are separate records, but are tested together.
+            keys = sheet.records.groupby(["site", "sampled_on", "campaign", "kind"], dropna=False)
+            visits = keys.ngroup().to_numpy()[visits]
+        layouts |= settle_units(own, visits, known | layouts, context)
+    return layouts
+
+
+def read_delivery(
+    files: Mapping[str, bytes],
+    options: Options,
+    settings: ReadingSettings,
+    known_layouts: Layouts,
+    needs_campaign: bool = True,
+) -> Reading:
+    """Read one file, or a pair that belongs together. Raises `Refusal` with all of its faults."""
+    stated = {name: getattr(options, name) for name in ("date_order", "decimal_mark", "crs")}
+    settings = settings.model_copy(update={k: v for k, v in stated.items() if v})
+    glossary, notes = Glossary(settings.map, options.maps), list[Note]()
+    grids, contents = read_grids(files, glossary.knows, notes)
+    context = Context(contents, read_numbers(contents, settings), glossary, settings, notes)
+    sheets = read_sheets(grids, next(iter(files)), context)
+    all_series = [
+        series
+        for sheet in sheets
+        for series in (long_series if sheet.table.is_long else wide.wide_series)(
+            sheet.table, context
+        )
+    ]
+    read_series(all_series, context)
+    all_series = [series for series in all_series if len(series.positions)]
+    check_units_are_clear(all_series, context)
+    wide.drop_repeated_columns(all_series, context)
+    first_record = 0
+    for sheet in sheets:
+        own = [s.positions for s in all_series if s.table is sheet.table and s.parameter]
+        sheet.number_records(own, first_record)
+        first_record += len(sheet.records)
+    _name_campaigns(sheets, options, needs_campaign, context)
+    layouts = _settle_units(all_series, sheets, known_layouts, context)
+    context.refuse_if_faulty()
+
+    if unknown := [s.header.text for s in all_series if s.header.meaning is None]:
+        context.note("columns_unknown", headers=listed(unknown, most=60))
+    if glossary.unused:
+        context.note("maps_unused", headers=listed(list(glossary.unused.values())))
+    records = pd.concat([sheet.records for sheet in sheets], ignore_index=True)
+    texts = records.select_dtypes(include=["object", "str"]).astype("str")
+    records[texts.columns] = texts.mask(texts == "")
+    return Reading(
+        sheets=pd.DataFrame(
+            [{"sheet_no": n, "file": g.file, "sheet": g.sheet} for n, g in enumerate(grids)]
+        ),
+        records=records,
+        series=pd.DataFrame(
+            [_series_row(number, series) for number, series in enumerate(all_series)]
+        ),
+        results=_results(all_series, sheets, context),
+        notes=notes,
+        layouts=layouts,
+    )

@@ -1,0 +1,147 @@
+"""Decides what each table of a delivery is, and groups its rows into records."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from hydro_tasks.intake.context import Context, listed
+from hydro_tasks.intake.grids import EMPTY, Grid
+from hydro_tasks.intake.tables import SITE_FIELDS, Table, find_tables
+from hydro_tasks.intake.visits import filled_down, read_visits, sample_rows, site_columns
+from hydro_tasks.intake.wide import check_row_lengths
+from hydro_tasks.records.arrays import Integers
+
+_SITE_DETAILS = ("latitude", "x", "type", "group", "use", "crop", "depth")
+
+
+@dataclass
+class Sheet:
+    """A table with its records. A record is a row or, in a long table, the rows of one bottle."""
+
+    table: Table
+    records: pd.DataFrame
+    record_of_row: Integers
+
+    def number_records(self, series_positions: list[Integers], first: int) -> None:
+        """Number the records, and mark those with a result of a known parameter.
+
+        A result that a bottle has twice goes into a record of its own, as a repeat.
+        """
+        if self.table.is_long:
+            repeat = np.zeros(len(self.record_of_row), dtype=np.int64)
+            for positions in series_positions:
+                bottles = pd.Series(self.record_of_row[positions])
+                repeat[positions] = bottles.groupby(bottles).cumcount()
+            keys = self.record_of_row * (repeat.max(initial=0) + 1) + repeat
+            _, rows, record_of_row = np.unique(keys, return_index=True, return_inverse=True)
+            self.records = self.records.iloc[self.record_of_row[rows]].reset_index(drop=True)
+            self.records["row_no"] = self.table.rows[rows] + 1
+            self.record_of_row = record_of_row
+        has_results = np.zeros(len(self.records), dtype=bool)
+        for positions in series_positions:
+            has_results[self.record_of_row[positions]] = True
+        self.records["has_results"] = has_results
+        self.records["record_no"] = first + np.arange(len(self.records))
+
+
+def _has_results(table: Table) -> bool:
+    return table.is_long or any(h.is_parameter or h.unclear for h in table.headers)
+
+
+def _lists_samples(table: Table) -> bool:
+    """A list of bottles, as in ESdat's Sample file, for a table of results to look sites up in."""
+    fields = (("sample_code",), ("site", "site_name"), ("date",))
+    return not _has_results(table) and all(table.columns(*names) for names in fields)
+
+
+def _joined_to_samples(table: Table, samples: Table, context: Context) -> Sheet:
+    codes = table.field("sample_code")
+    for row in np.flatnonzero(~np.isin(codes, samples.field("sample_code")))[:20]:
+        context.fault(
+            table.grid.where(table.rows[row], table.columns("sample_code")[0]),
+            f'sample "{context.contents.texts[codes[row]]}" is not in {samples.grid.where()}. '
+            "Ask the lab for the whole pair of files.",
+        )
+    samples = sample_rows(samples, context)
+    bottles = pd.Index(samples.field("sample_code"))
+    visits = read_visits(samples, context)[~bottles.duplicated()]
+    record_of_row = bottles.drop_duplicates().get_indexer(pd.Index(codes))
+    visits = visits.assign(sheet_no=table.sheet_no, column_no=table.columns("sample_code")[0] + 1)
+    return Sheet(table.keeping(record_of_row >= 0), visits, record_of_row[record_of_row >= 0])
+
+
+def _sheet(table: Table, sample_lists: list[Table], context: Context) -> Sheet:
+    only_codes = table.columns("sample_code") and not table.columns("site", "site_name")
+    if table.is_long and only_codes and sample_lists:
+        return _joined_to_samples(table, sample_lists[0], context)
+    if only_codes and any(header.text.lower() == "chemcode" for header in table.headers):
+        context.fault(
+            table.grid.where(),
+            "this is an ESdat chemistry file, whose sites and dates are in its Sample file. "
+            "Put both files in the same folder, under the names that the lab gave them.",
+        )
+    table = sample_rows(filled_down(table, context) if table.is_long else table, context)
+    visits = read_visits(table, context)
+    if not table.is_long:
+        return Sheet(table, visits, np.arange(len(visits)))
+    keys = visits[["site", "campaign", "sampled_on", "kind", "latitude", "longitude", "x_m", "y_m"]]
+    keys = keys.assign(code=table.field("sample_code"))
+    record_of_row = keys.groupby(list(keys), dropna=False, sort=False).ngroup().to_numpy()
+    return Sheet(table, visits[~keys.duplicated()], record_of_row)
+
+
+def _ask_for_site(table: Table, context: Context) -> None:
+    candidates = [
+        header.text
+        for column, header in enumerate(table.headers)
+        if header.meaning in (None, "locality") and header.text and table.codes(column).any()
+    ]
+    example = candidates[0] if candidates else "HEADER"
+    among = f" Its other columns are: {listed(candidates)}." if candidates else ""
+    context.fault(
+        table.where(0),
+        f'no column names the site. Head one "Site", or say which it is, as in '
+        f'--map "{example}=site".{among}',
+    )
+
+
+def read_sheets(grids: list[Grid], file: str, context: Context) -> list[Sheet]:
+    """The tables that hold results or describe sites. Other sheets are passed over, with a note."""
+    tables = [t for number, g in enumerate(grids) for t in find_tables(g, number, context)]
+    sample_lists = [table for table in tables if _lists_samples(table)]
+    if not any(table.is_long for table in tables):
+        sample_lists = []
+    sheets, unnamed = [], []
+    for table in tables:
+        has_site = any(header.meaning in SITE_FIELDS for header in table.headers)
+        is_useful = _has_results(table) or (table.columns(*_SITE_DETAILS) and site_columns(table))
+        if any(table is listing for listing in sample_lists) or not is_useful:
+            continue
+        if not has_site:
+            unnamed.append(table)
+            if not table.columns("date", "campaign", "year"):
+                continue
+        check_row_lengths(table, context)
+        sheet = _sheet(table, sample_lists, context)
+        if len(sheet.table.rows):
+            sheets.append(sheet)
+    for table in unnamed:
+        if not sheets or table.columns("date", "campaign", "year"):
+            _ask_for_site(table, context)
+    if not sheets:
+        has_header = any(_has_results(table) for table in tables)
+        if not context.faults:
+            context.fault(
+                file,
+                "it has a header but no samples under it. Ask the lab for the complete file."
+                if has_header
+                else "no table of results was found. It needs a row of headers such as Site, Date, "
+                'pH, EC and Ca. Name other headers with --map "HEADER=NAME".',
+            )
+        context.refuse_if_faulty()
+    used = {table.sheet_no for table in (*sample_lists, *(sheet.table for sheet in sheets))}
+    for number, grid in enumerate(grids):
+        if number not in used and (grid.codes != EMPTY).any():
+            context.note("sheet_skipped", sheet=grid.sheet or grid.file)
+    return sheets

@@ -1,0 +1,65 @@
+"""Reads a workbook from standard input, and writes its sheets or a fault to standard output.
+
+This runs as a process of its own, since a damaged file can make the parser abort or ask for more
+memory than there is, and that must cost only the one file.
+"""
+
+import io
+import pickle
+import sys
+import zipfile
+from typing import Any
+
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from hydro_tasks.intake import limits
+
+# A sheet's name, and its rows from A1 on; None for a hidden sheet.
+Sheets = list[tuple[str, list[list[Any]] | None]]
+
+
+def _read(content: bytes) -> Sheets | str:
+    if zipfile.is_zipfile(io.BytesIO(content)):
+        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
+        if unpacked > limits.MAX_UNPACKED_MB * 1e6:
+            return f"It unpacks to more than {limits.MAX_UNPACKED_MB} MB. {limits.SPLIT_IT}"
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    if len(book.sheet_names) > limits.MAX_SHEETS:
+        return f"It has more than {limits.MAX_SHEETS} sheets. {limits.SPLIT_IT}"
+    sheets: Sheets = []
+    cells = 0
+    for about in book.sheets_metadata:
+        if about.typ != SheetTypeEnum.WorkSheet:
+            continue
+        if about.visible != SheetVisibleEnum.Visible:
+            sheets.append((about.name, None))
+            continue
+        sheet = book.get_sheet_by_name(about.name, load_merged_cells=_has_merges(content))
+        last_row, last_column = sheet.end or (0, 0)
+        cells += (last_row + 1) * (last_column + 1)
+        if cells > limits.MAX_WORKBOOK_CELLS:
+            return f"It spans more than {limits.MAX_WORKBOOK_CELLS:,} cells. {limits.SPLIT_IT}"
+        rows = sheet.to_python(skip_empty_area=False)
+        # A cell merged downwards, such as a well's name, holds for each of its rows.
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
+            if left == right <= last_column:
+                for row in rows[top + 1 : bottom + 1]:
+                    row[left] = rows[top][left]
+        sheets.append((about.name, rows))
+    return sheets
+
+
+def _has_merges(content: bytes) -> bool:
+    """The parser reads merged cells in Excel's formats only."""
+    return b"opendocument.spreadsheet" not in content[:200]
+
+
+if __name__ == "__main__":
+    if sys.platform == "linux":
+        import resource
+
+        _, hard_limit = resource.getrlimit(resource.RLIMIT_AS)
+        wanted = limits.WORKBOOK_MEMORY_MB * 2**20
+        if hard_limit == resource.RLIM_INFINITY or hard_limit > wanted:
+            resource.setrlimit(resource.RLIMIT_AS, (wanted, hard_limit))
+    pickle.dump(_read(sys.stdin.buffer.read()), sys.stdout.buffer)

@@ -1,0 +1,102 @@
+"""Brings sites, campaigns, samples and findings up to date with the facts and the settings."""
+
+import hashlib
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hydro_tasks.progress import progress
+from hydro_tasks.settings.project import Project
+from hydro_tasks.store import derived, samples
+from hydro_tasks.store.database import Store
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from hydro_tasks.quality.assessment import Rules
+    from hydro_tasks.quality.network import Network
+
+_STAGE = "samples"
+# Campaigns are checked together up to this size: enough to be quick, and little enough for memory.
+_RECORDS_PER_BATCH = 100_000
+_CAMPAIGN_TABLES = ("samples", "findings", "qualified_values", "record_samples", "unused_results")
+
+
+def own_suites(root: Path) -> dict[str, str]:
+    """The text of each suite in a project's `expectations/`, by its path in the project."""
+    paths = sorted(
+        p for p in (root / "expectations").glob("*") if p.suffix in {".yaml", ".yml", ".json"}
+    )
+    return {f"expectations/{p.name}": p.read_text("utf-8-sig", errors="replace") for p in paths}
+
+
+def prepare(store: Store) -> None:
+    """Lay out the derived tables, unless this version of the code already has."""
+    if not derived.built_by_this_code(store):
+        derived.reset(store)
+
+
+def _inputs(project: Project) -> str:
+    network = {"campaign_period", "campaign_dates", "site_aliases", "same_site_within_m"}
+    settings = project.settings.model_dump_json(
+        include={"network": network, "checks": True, "index": True}
+    )
+    return hashlib.sha256(f"{settings}{own_suites(project.root)}".encode()).hexdigest()
+
+
+def lay_out_network(store: Store, project: Project, strict: bool = True) -> "Network":
+    """Sort the records into sites and campaigns. If `strict`, every campaign must have a date."""
+    from hydro_tasks.quality.network import lay_out
+
+    records, decisions = samples.records_in_force(store), samples.decisions(store)
+    return lay_out(records, decisions, project.settings.network, _inputs(project), strict)
+
+
+def assess(store: Store, project: Project, strict: bool = True) -> None:
+    """Check and score whichever campaigns are stale. With none, this costs next to nothing."""
+    prepare(store)
+    version = samples.facts_version(store) + _inputs(project)
+    if samples.assessed_version(store) == version:
+        return
+    from hydro_tasks.catalog.parameters import PARAMETERS
+    from hydro_tasks.quality.assessment import Rules
+    from hydro_tasks.quality.network import decided_series
+    from hydro_tasks.quality.suites import from_user
+
+    own = [e for file, text in own_suites(project.root).items() for e in from_user(file, text)]
+    network, decisions = lay_out_network(store, project, strict), samples.decisions(store)
+    series = decided_series(samples.series_in_force(store), decisions)
+    units = {code: parameter.unit for code, parameter in PARAMETERS.items()}
+    series["stored_unit"] = series["parameter"].map(units).astype("str").fillna(series["unit"])
+    releases = decisions[decisions["action"].isin(["release", "hold"])]
+    with store.transaction():
+        tables = {"sites": network.sites, "campaigns": network.campaigns, "series": series}
+        samples.replace_tables(store, tables)
+        _rebuild(store, network.records, series, Rules(project.settings, own, releases))
+        samples.mark_assessed(store, version)
+
+
+def _rebuild(store: Store, records: "pd.DataFrame", series: "pd.DataFrame", rules: "Rules") -> None:
+    import pandas as pd
+
+    from hydro_tasks.quality import history
+    from hydro_tasks.quality.assessment import assess_batch
+    from hydro_tasks.quality.samples import assemble
+
+    stale = derived.stale_campaigns(store, _STAGE, "")
+    derived.replace_campaigns(
+        store, _STAGE, "", stale, dict.fromkeys(_CAMPAIGN_TABLES, pd.DataFrame())
+    )
+    records = records.assign(order=pd.Index(stale).get_indexer(pd.Index(records["campaign"])))
+    records = records[records["order"] >= 0].sort_values("order", kind="stable")
+    batch_of_campaign = records.groupby("order").size().cumsum() // _RECORDS_PER_BATCH
+    batches = records.groupby(batch_of_campaign.to_numpy()[records["order"]])
+    for _, own in progress(batches, "Checking samples", batches.ngroups):
+        batch = assemble(own, series, samples.results_of(store, own))
+        if len(batch.samples):
+            campaigns = list(own["campaign"].unique())
+            earlier = samples.site_history(
+                store, campaigns[0], history.COLUMNS, history.SAMPLES_REMEMBERED
+            )
+            derived.replace_campaigns(
+                store, _STAGE, "", campaigns, assess_batch(batch, earlier, rules)
+            )

@@ -1,0 +1,64 @@
+"""The pipeline on a store in memory: files are read, checked and scored, and nothing is kept."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from hydro_tasks.pipeline import inbox
+from hydro_tasks.pipeline.assessment import assess, prepare
+from hydro_tasks.pipeline.deliveries import Receipt, record, refusal_receipt
+from hydro_tasks.pipeline.exports import public_table
+from hydro_tasks.records.delivery import Options
+from hydro_tasks.records.errors import Refusal
+from hydro_tasks.settings.project import Project
+from hydro_tasks.store.database import open_store
+from hydro_tasks.store.deliveries import known_layouts
+
+Source = tuple[Path, ...] | Mapping[str, bytes]
+
+
+@dataclass(frozen=True)
+class Preview:
+    """The public tables of the files alone, and what became of each file."""
+
+    receipts: list[Receipt]
+    samples: pd.DataFrame
+    findings: pd.DataFrame
+    sites: pd.DataFrame
+    campaigns: pd.DataFrame
+    results: pd.DataFrame | None
+
+
+def preview_sources(
+    sources: Iterable[Source], options: Options, project: Project, with_results: bool = False
+) -> Preview:
+    """Uses the project's settings and remembered layouts, but none of its samples."""
+    layouts = {}
+    if project.database.exists():
+        with open_store(project.database) as store:
+            prepare(store)
+            layouts = known_layouts(store)
+    receipts = []
+    with open_store(None) as store:
+        prepare(store)
+        for source in sources:
+            try:
+                files = inbox.read_files(source) if isinstance(source, tuple) else source
+                receipts.append(record(store, project, files, options, layouts, keep=False))
+            except Refusal as refusal:
+                name = inbox.shown_name(Path(next(iter(source))))
+                receipts.append(refusal_receipt(name, refusal))
+        assess(store, project, strict=False)
+        tables = {
+            name: public_table(store, name)
+            for name in ("samples", "findings", "sites", "campaigns")
+        }
+        return Preview(
+            receipts, **tables, results=public_table(store, "results") if with_results else None
+        )
+
+
+def preview(paths: Sequence[Path], options: Options, project: Project) -> Preview:
+    return preview_sources(inbox.deliveries_among(paths), options, project)

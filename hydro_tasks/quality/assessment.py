@@ -1,0 +1,155 @@
+"""Checks and scores the samples of some campaigns, giving the rows of the derived tables."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from hydro_tasks.catalog.parameters import PARAMETERS
+from hydro_tasks.chemistry.ions import measured
+from hydro_tasks.chemistry.scoring import complete, score
+from hydro_tasks.quality import columns, field_controls, history, suites
+from hydro_tasks.quality.causes import likely_causes
+from hydro_tasks.quality.findings import column_finding, findings, gathered, located, rounded
+from hydro_tasks.quality.measures import measures
+from hydro_tasks.quality.samples import Batch
+from hydro_tasks.quality.values import Values, usable_values
+from hydro_tasks.records.arrays import Booleans
+from hydro_tasks.settings.project import Settings
+
+_SUITES = ("required", "ion_balance", "consistency", "duplicates")
+_IDENTITY = ["sample_id", "site", "campaign", "sampled_on", "kind"]
+_PARAMETER_COLUMNS = [parameter.column for parameter in PARAMETERS.values()]
+# A failure of one of these may come from a single slip, which is worth looking for.
+_CHEMISTRY = ("ion_balance", "ion_sum_against_ec", "tds_against_ec", "hardness", "unusual", "jump")
+
+
+@dataclass(frozen=True)
+class Rules:
+    settings: Settings
+    own_expectations: list[suites.Expectation]
+    releases: pd.DataFrame
+
+
+def _suite_findings(
+    table: pd.DataFrame, expectations: list[suites.Expectation], rules: Rules
+) -> pd.DataFrame:
+    found = []
+    for failure in suites.validate(
+        table, expectations, suites.suite_parameters(rules.settings.checks)
+    ):
+        meta, failing = failure.meta, table.loc[failure.rows, failure.meta.get("shows", [])]
+        shown = {
+            name: rounded(values.to_numpy(), 4) if values.dtype == float else values.to_numpy()
+            for name, values in ((str(name), failing[name]) for name in failing)
+        }
+        if "message" in meta:
+            shown["message"] = meta["message"]
+        found.append(
+            findings(
+                failure.rows, meta["check"], meta["severity"], meta.get("parameter", ""), **shown
+            )
+        )
+    # Past the wide band is past the narrow one too, and is said once.
+    return gathered(found).drop_duplicates(["sample", "check", "arguments"])
+
+
+def _site_findings(batch: Batch) -> Iterator[pd.DataFrame]:
+    samples = batch.samples
+    shared = samples[samples["place_count"] > 1]
+    about = {"name": shared["name"].to_numpy(), "count": shared["place_count"].to_numpy()}
+    yield findings(shared.index, "site_name_shared", "note", "", **about)
+    near = samples["near_match"].dropna()
+    yield findings(near.index, "site_near_match", "note", other_site=near.to_numpy())
+    faulty = batch.records[batch.records["coordinate_fault"] != ""]
+    for _, own in faulty.groupby(["campaign", "delivery_id", "coordinate_fault"]):
+        yield column_finding(own["sample"].iloc[0], own["coordinate_fault"].iloc[0], count=len(own))
+
+
+def _release_reasons(batch: Batch, releases: pd.DataFrame) -> "pd.Series[str]":
+    """The samples that a person has released since their last results arrived."""
+    place = ["file_id", "sheet_no", "row_no", "column_no"]
+    decided = batch.records[[*place, "sample"]].merge(releases, on=place)
+    latest = decided.sort_values("decision_id").drop_duplicates("sample", keep="last")
+    newest_file = batch.samples["file_id"].to_numpy()[latest["sample"]]
+    in_force = latest[(latest["action"] == "release") & (latest["newest_file_id"] >= newest_file)]
+    return in_force.set_index("sample")["reason"]
+
+
+def _marked(count: int, found: pd.DataFrame) -> Booleans:
+    return np.bincount(found["sample"][~found["whole_column"]], minlength=count) > 0
+
+
+def _scored(batch: Batch, values: Values, settings: Settings) -> pd.DataFrame:
+    completed = complete(values.reported)
+    scores = score(completed, settings.index, complete(values.summands))
+    counts = {
+        "parameter_count": values.summands.count(axis=1),
+        "alkalinity_measured": np.isfinite(measured(values.reported, "alkalinity")),
+    }
+    parts = [batch.samples[_IDENTITY], completed.reindex(columns=_PARAMETER_COLUMNS), scores]
+    return pd.concat(parts, axis=1).assign(**counts)
+
+
+def assess_batch(batch: Batch, earlier: pd.DataFrame, rules: Rules) -> dict[str, pd.DataFrame]:
+    """The derived tables' rows. `earlier` holds the sites' last usable samples before the batch."""
+    checks, samples, count = rules.settings.checks, batch.samples, len(batch.samples)
+    values = usable_values(batch, suites.suite_parameters(checks))
+    scored = _scored(batch, values, rules.settings)
+    is_blank = samples["kind"] == "blank"
+    tested = measures(values.reported, scored, checks)
+    tested = tested.join(samples[["is_named", "is_repeat", "file_id"]])[~is_blank]
+    campaigns = [own for _, own in tested.groupby("campaign", sort=False)]
+    built_in = [expectation for name in _SUITES for expectation in suites.built_in(name)]
+    found = gathered(
+        [
+            values.findings,
+            _suite_findings(tested, built_in, rules),
+            *(
+                _suite_findings(own, rules.own_expectations, rules)
+                for own in campaigns
+                if rules.own_expectations
+            ),
+            *_site_findings(batch),
+            *field_controls.duplicate_findings(samples, values.plain, checks.duplicate_pct),
+            *field_controls.blank_findings(values.plain[is_blank]),
+            *columns.copied_columns(batch),
+        ]
+    )
+    reasons = _release_reasons(batch, rules.releases)
+    failed_hold = _marked(count, found[found["severity"] == "hold"])
+    reasons = reasons[failed_hold[reasons.index]]
+    held = failed_hold & ~samples.index.isin(reasons.index)
+    doubted = _marked(count, found[found["check"].isin(_CHEMISTRY)])
+
+    later = [findings(reasons.index, "released", "flag", reason=reasons.to_numpy())]
+    for own in campaigns:
+        expected = history.expected_from(earlier, own)
+        jumps = gathered(history.jumps(own, expected, checks.jump_sigmas))
+        failed = doubted[own.index] | own.index.isin(jumps["sample"][~jumps["whole_column"]])
+        later += [
+            jumps,
+            history.copies(own, earlier),
+            *likely_causes(own, failed, expected, checks),
+        ]
+        for _, in_file in own.groupby("file_id"):
+            later += columns.computed_columns(values.reported.loc[in_file.index], in_file)
+            later += columns.fillers(values.plain.loc[in_file.index])
+        earlier = history.remembered(earlier, own[~held[own.index]])
+    found = gathered([found, *later])
+    flagged = _marked(count, found[found["severity"] != "note"])
+    scored["status"] = np.select([held, flagged], ["held", "flagged"], "accepted")
+
+    def identified(table: pd.DataFrame, *names: str) -> pd.DataFrame:
+        owners = samples.loc[table["sample"], list(names)].set_axis(table.index)
+        return table.drop(columns="sample").join(owners)
+
+    record, result = ["sample", "delivery_id", "record_no"], ["series_no", "superseded"]
+    return {
+        "samples": scored,
+        "findings": located(columns.collapsed(found, batch), batch),
+        "qualified_values": identified(values.qualified, "sample_id", "campaign"),
+        "record_samples": identified(batch.records[record], "sample_id", "campaign"),
+        "unused_results": identified(batch.unused[record + result], "campaign"),
+    }

@@ -1,0 +1,119 @@
+"""Decides which campaign each record belongs to, and puts the campaigns in order."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from hydro_tasks.catalog.periods import date_in
+from hydro_tasks.catalog.words import plain
+from hydro_tasks.records.errors import UserError
+from hydro_tasks.settings.reading import NetworkSettings
+
+# Longer than the pauses within a round, and shorter than those between quarterly rounds.
+PAUSE_DAYS = 50
+_LONGEST_ROUND_DAYS = 350
+_PERIOD_NAMES = {"year": "%Y", "month": "%Y-%m", "week": "%G-W%V", "day": "%Y-%m-%d"}
+
+
+def campaign_key(name: str) -> str:
+    """What `Post-monsoon 2020` and `postmonsoon 2020` share."""
+    return re.sub(r"(?<!\d) | (?!\d)", "", re.sub(r"[\W_]+", " ", plain(name))) or name
+
+
+def _round_starts(visits: pd.DataFrame) -> Iterator[pd.Timestamp]:
+    """A round starts after a long pause or, without one, when the sites are gone round again."""
+    days = visits["day"].drop_duplicates()
+    stretch_starts = days[~(days.diff().dt.days <= PAUSE_DAYS)]
+    stretches = stretch_starts.searchsorted(visits["day"], side="right")
+    for _, stretch in visits.groupby(stretches):
+        site_count = stretch["site"].nunique()
+        repeated = len(stretch) >= 1.5 * site_count
+        start, seen = stretch["day"].iloc[0], set[str]()
+        yield start
+        for _, today in stretch.groupby("day"):
+            day, sites = today["day"].iloc[0], set(today["site"])
+            again = 2 * len(sites & seen) > len(sites) and 2 * len(seen) >= min(
+                site_count, 2 * len(sites)
+            )
+            # A return within days is a check on the same round.
+            again = again and repeated and (day - start).days > 4
+            if again or (day - start).days > _LONGEST_ROUND_DAYS:
+                start, seen = day, set()
+                yield start
+            seen |= sites
+
+
+def _by_dates(visits: pd.DataFrame, period: str) -> "pd.Series[str]":
+    """A campaign's name for each of the visits' days."""
+    days = pd.DatetimeIndex(visits["day"].unique()).sort_values()
+    if period == "auto":
+        starts = pd.DatetimeIndex(list(_round_starts(visits.drop_duplicates().sort_values("day"))))
+        months = starts.strftime("%Y-%m")
+        names = months.where(~months.duplicated(), starts.strftime("%Y-%m-%d"))
+        names = names[starts.searchsorted(days, side="right") - 1]
+    elif period in _PERIOD_NAMES:
+        names = days.strftime(_PERIOD_NAMES[period])
+    else:
+        part = {"quarter": ("Q", 3), "half-year": ("H", 6)}[period]
+        names = pd.Index([f"{d.year}-{part[0]}{(d.month - 1) // part[1] + 1}" for d in days])
+    return visits["day"].map(pd.Series(names, index=days))
+
+
+def _adopted(unnamed: pd.DataFrame, named: pd.DataFrame) -> "pd.Series[str]":
+    """A field sheet with only dates joins the campaign that the lab's file names for its visits."""
+    same_visit = named.dropna(subset="day").drop_duplicates(["site", "day"])
+    found = (
+        unnamed[["site", "day"]].merge(same_visit, how="left")["campaign"].set_axis(unnamed.index)
+    )
+    shares = found.groupby(unnamed["round"]).value_counts() / unnamed.groupby("round").size()
+    whole_rounds = {key[0]: key[1] for key, share in shares.to_dict().items() if share >= 0.5}
+    # Or, where the lab gives no days, the one campaign that is named after that very month.
+    undated = set(named["campaign"]) - set(same_visit["campaign"]) if len(named) else set()
+    by_month = {f"{day:%Y-%m}": n for n in sorted(undated) if (day := date_in(n)) and day.day == 15}
+    rounds = unnamed["round"].replace(by_month | whole_rounds)
+    return found.fillna(rounds)
+
+
+def identify_campaigns(records: pd.DataFrame, settings: NetworkSettings) -> "pd.Series[str]":
+    """Each record's campaign; empty for one that only describes a site."""
+    sampled = records[records["has_results"]]
+    visits = pd.DataFrame({"site": sampled["site"], "day": sampled["sampled_on"]})
+    names = sampled["campaign"].astype("str")
+    if names.isna().any():
+        # A row without a date goes with the others of its sheet.
+        sheets = sampled["sampled_on"].groupby([sampled["delivery_id"], sampled["sheet_no"]])
+        unnamed = visits.assign(day=visits["day"].fillna(sheets.ffill()).fillna(sheets.bfill()))[
+            names.isna()
+        ]
+        unnamed["round"] = _by_dates(unnamed, settings.campaign_period)
+        names = names.fillna(_adopted(unnamed, visits.assign(campaign=names)[names.notna()]))
+    positions, spellings = pd.factorize(names)
+    first = pd.Series(spellings).groupby(spellings.map(campaign_key)).transform("first")
+    return pd.Series(first.array[positions], index=sampled.index, dtype="str").reindex(
+        records.index
+    )
+
+
+def order_campaigns(records: pd.DataFrame, settings: NetworkSettings, strict: bool) -> pd.DataFrame:
+    """The campaigns in order, each with its date. If `strict`, one that nothing orders is an error."""
+    stated = {campaign_key(name): day for name, day in settings.campaign_dates.items()}
+    medians = records.groupby("campaign")["sampled_on"].median().dt.floor("D")
+    rows = []
+    for name, median in zip(medians.index, medians, strict=True):
+        known = stated.get(campaign_key(name)) or (None if pd.isna(median) else median)
+        rows.append((name, known or date_in(name), known is None))
+    table = pd.DataFrame(rows, columns=["campaign", "ordered_on", "by_name"])
+    table["ordered_on"] = pd.to_datetime(table["ordered_on"])
+    tied = table["by_name"].astype(bool) & table.duplicated(["ordered_on", "by_name"], keep=False)
+    unordered = table["campaign"][table["ordered_on"].isna() | tied]
+    if strict and len(unordered):
+        example = ", ".join(f'"{name}" = 2024-05-14' for name in unordered[:3])
+        raise UserError(
+            f'nothing tells when campaign "{unordered.iloc[0]}" was sampled. Add a date column, '
+            "put the month and year in its name, or give its date under [network] in "
+            f"wellwatch.toml, as in: campaign_dates = {{ {example} }}"
+        )
+    table = table.sort_values(["ordered_on", "campaign"]).drop(columns="by_name")
+    return table.assign(campaign_order=np.arange(1, len(table) + 1)).reset_index(drop=True)

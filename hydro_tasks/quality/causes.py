@@ -1,0 +1,171 @@
+"""Suggests the one change that would restore a failed analysis. Nothing is changed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from hydro_tasks.catalog.parameters import MAJOR_IONS
+from hydro_tasks.chemistry.units import Unit, conversion
+from hydro_tasks.quality import history
+from hydro_tasks.quality.findings import column_finding, findings, rounded
+from hydro_tasks.quality.plausibility import CODES, Plausibility, analyses, residuals
+from hydro_tasks.records.arrays import Booleans, Floats, Integers
+from hydro_tasks.settings.checks import CheckSettings
+
+# How much a change must lower the cost: to explain a failed check, and to flag a sample by itself.
+_GAIN_TO_EXPLAIN, _GAIN_TO_FLAG = 3.0, 6.0
+_BOTTLES_COMPARED = 500
+
+
+@dataclass(frozen=True)
+class Change:
+    """A value multiplied by `factor`, or swapped with `other`. `rarity` is a cost of its own."""
+
+    code: str
+    rarity: float
+    factor: float = 1.0
+    other: str = ""
+    unit: str = ""
+
+    def applied(self, values: Floats) -> Floats:
+        changed = values.copy()
+        one, other = CODES.index(self.code), CODES.index(self.other or self.code)
+        changed[:, [one, other]] = values[:, [other, one]]
+        changed[:, one] *= self.factor
+        return changed
+
+
+def _changes() -> Iterator[Change]:
+    ions = (*MAJOR_IONS, "k", "no3")
+    for code in (*ions, "ec", "th", "tds"):
+        rarer = 0 if code in (*MAJOR_IONS, "ec") else 1
+        for factor, rarity in ((10, 0), (100, 2), (1000, 3)):
+            yield from (Change(code, rarity + rarer, f) for f in (factor, 1 / factor))
+    units = [(code, Unit("meq/L")) for code in (*ions, "th")]
+    units += [(code, Unit("mg/L", "CaCO3")) for code in ("ca", "mg", "hco3")]
+    for code, unit in (
+        *units,
+        ("no3", Unit("mg/L", "N")),
+        ("ec", Unit("dS/m")),
+        ("th", Unit("°F")),
+    ):
+        if found := conversion(code, unit):
+            yield Change(code, 2.5, found[0], unit=str(unit))
+    yield from (Change(one, 3, other=other) for one, other in combinations(ions, 2))
+
+
+CHANGES = tuple(_changes())
+
+
+def _passes(values: Floats, settings: CheckSettings) -> Booleans:
+    balance, to_ec, hardness, _ = residuals(values).T
+    low, high = np.log(np.maximum(settings.ion_sum_to_ec_hold, 1e-9))
+    fails = (np.abs(balance) > settings.ion_balance_pct) | (to_ec < low) | (to_ec > high)
+    return ~(fails | (np.abs(hardness) > 2 * np.log1p(settings.hardness_pct / 100)))
+
+
+def _gains(values: Floats, rows: Integers, model: Plausibility, settings: CheckSettings) -> Floats:
+    """How much each change lowers each analysis's cost; -inf where it does not restore it."""
+    before, measured = model.cost(values, rows), np.isfinite(values)
+    gains = np.full((len(CHANGES), len(rows)), -np.inf)
+    for number, change in enumerate(CHANGES):
+        changed = change.applied(values)
+        fits = _passes(changed, settings) & (np.isfinite(changed) == measured).all(axis=1)
+        if fits.any():
+            gains[number, fits] = (
+                before[fits] - model.cost(changed[fits], rows[fits]) - change.rarity
+            )
+    return gains
+
+
+def _column_cause(change: Change, sample: int, count: int, total: int) -> pd.DataFrame:
+    details = {"other_parameter": change.other, "other_unit": change.unit, "factor": change.factor}
+    kind, name = (
+        ("swap", "other_parameter")
+        if change.other
+        else ("unit", "other_unit")
+        if change.unit
+        else ("decimal", "factor")
+    )
+    arguments = {"count": count, "total": total, name: details[name]}
+    return column_finding(sample, f"column_{kind}", change.code, "flag", **arguments)
+
+
+def _sample_causes(change: Change, samples: Integers, values: Floats) -> pd.DataFrame:
+    if change.other:
+        return findings(samples, "likely_swap", "flag", change.code, other_parameter=change.other)
+    value = values[:, CODES.index(change.code)]
+    shown = {"value": rounded(value, 6), "suggested": rounded(value * change.factor, 6)}
+    if change.unit:
+        return findings(
+            samples, "likely_unit", "flag", change.code, other_unit=change.unit, **shown
+        )
+    return findings(samples, "likely_decimal", "flag", change.code, **shown)
+
+
+def _swapped_bottles(values: Floats, rows: Integers, model: Plausibility) -> list[tuple[int, int]]:
+    """Pairs whose ions each fit the other's site: its history, and the EC read at the well."""
+    followed = len(history.CODES)
+    ec = CODES.index("ec")
+    logs = history.logs(values[rows, :followed])
+    at_site = (model.expected.usual[rows] + model.expected.shift)[None, :, :ec]
+    by_history = ((logs[:, None, :ec] - at_site) / model.expected.scatter[:ec]) ** 2
+    log_ec = np.log(values[rows, ec])
+    to_ec = residuals(values[rows])[:, 1] - model.centre[1]
+    by_ec = ((to_ec[:, None] + log_ec[:, None] - log_ec[None]) / model.spread[1]) ** 2
+    # Where the lab measured EC in the bottle too, it moves with the ions and says nothing.
+    by_ec = np.where((np.diag(by_ec) > 9)[:, None], by_ec, np.nan)
+    terms = np.concatenate([by_history, by_ec[..., None]], axis=2)
+    known = np.isfinite(terms).sum(axis=2)
+    misfit = np.where(known > 0, np.nansum(terms, axis=2) / np.maximum(known, 1), np.inf)
+    own = np.diag(misfit)
+    both_ways = np.maximum(misfit, misfit.T)
+    fitting = (both_ways < 2.5) & (4 * both_ways < np.minimum(own[:, None], own[None]))
+    only = fitting & (fitting.sum(axis=1) == 1)[:, None] & (fitting.sum(axis=0) == 1)[None]
+    return [(int(rows[i]), int(rows[j])) for i, j in np.argwhere(only)]
+
+
+def likely_causes(
+    measures: pd.DataFrame, failed: Booleans, expected: history.Expected, settings: CheckSettings
+) -> Iterator[pd.DataFrame]:
+    """For one campaign. `failed` marks the samples that a check of their chemistry doubts."""
+    values, samples = analyses(measures), measures.index.to_numpy()
+    model = Plausibility.learn(values, ~failed, expected)
+    testable = np.isfinite(residuals(values)).any(axis=1)
+    rows = np.flatnonzero(testable & (failed | (model.disagreement(values) > _GAIN_TO_EXPLAIN)))
+    if not len(rows):
+        return
+    gains = _gains(values[rows], rows, model, settings)
+    unexplained = np.ones(len(rows), dtype=bool)
+
+    broken = ~_passes(values[rows], settings)
+    files = measures["file_id"].to_numpy()
+    for file in np.unique(files[rows[broken]]):
+        in_file = files[rows] == file
+        count, total = int((broken & in_file).sum()), int((testable & (files == file)).sum())
+        best = int(np.maximum(gains[:, in_file], 0).sum(axis=1).argmax())
+        mended = np.isfinite(gains[best, broken & in_file]).mean()
+        if count >= max(3, 0.4 * total) and mended >= 0.8:
+            yield _column_cause(CHANGES[best], samples[rows[broken & in_file][0]], count, total)
+            unexplained &= ~in_file
+
+    doubted = rows[failed[rows] & unexplained][:_BOTTLES_COMPARED]
+    for row, other in _swapped_bottles(values, doubted, model) if len(doubted) > 1 else ():
+        # A slip that explains each sample by itself is likelier than a chance fit with no history.
+        if (
+            np.isfinite(expected.usual[row]).any()
+            or gains[:, np.isin(rows, [row, other])].max(axis=0).min() < _GAIN_TO_FLAG
+        ):
+            yield findings(
+                samples[row], "likely_bottles", "flag", other_site=measures["site"].iloc[other]
+            )
+            unexplained &= rows != row
+
+    needed = np.where(failed[rows], _GAIN_TO_EXPLAIN, _GAIN_TO_FLAG)
+    best_change = np.where(unexplained & (gains.max(axis=0) > needed), gains.argmax(axis=0), -1)
+    for number in np.unique(best_change[best_change >= 0]):
+        own = rows[best_change == number]
+        yield _sample_causes(CHANGES[number], samples[own], values[own])

@@ -1,0 +1,120 @@
+"""Faults of a whole column of a file, each reported once for its campaign."""
+
+import json
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from hydro_tasks.catalog.parameters import MAJOR_IONS, PARAMETERS
+from hydro_tasks.chemistry.indices import ratio, total_hardness
+from hydro_tasks.chemistry.ions import measured
+from hydro_tasks.quality.findings import column_finding, gathered, rounded
+from hydro_tasks.quality.measures import species_alkalinity_mg_l_caco3
+from hydro_tasks.quality.samples import Batch
+
+_FEWEST_SAMPLES = 8
+_ROUNDING = 0.003
+# Checks whose failure in most of a file is one fault. A held sample always has its own finding.
+_COLLAPSIBLE = ("unusual", "tds_against_ec", "hardness", "alkalinity", "ion_sum_against_ec")
+
+
+def computed_columns(reported: pd.DataFrame, measures: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Columns that follow others more closely than any measurement could."""
+    hardness = total_hardness(ca_mg_l=measured(reported, "ca"), mg_mg_l=measured(reported, "mg"))
+    sums = ratio(measures["cations_meq_l"].to_numpy(), measures["anions_meq_l"].to_numpy())
+    ratios = {
+        ("tds", "ec"): ratio(measured(reported, "tds"), measured(reported, "ec")),
+        ("th", "ca mg"): ratio(measured(reported, "th"), hardness),
+        ("alkalinity", "hco3"): ratio(
+            measured(reported, "alkalinity"), species_alkalinity_mg_l_caco3(reported)
+        ),
+        ("na", "ca mg hco3 cl so4"): sums,
+    }
+    for (code, source), values in ratios.items():
+        known = np.isfinite(values)
+        varied = len(np.unique(measured(reported, code)[known])) >= _FEWEST_SAMPLES
+        if (
+            varied
+            and np.isclose(values[known], np.median(values[known]), rtol=_ROUNDING).mean() >= 0.9
+        ):
+            yield column_finding(reported.index[known][0], "column_computed", code, source=source)
+
+
+def fillers(plain_values: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """One value far too often, or a major ion that is exactly zero."""
+    for code, parameter in PARAMETERS.items():
+        column = plain_values.get(parameter.column, pd.Series()).dropna()
+        if len(column) < _FEWEST_SAMPLES:
+            continue
+        counts = column.value_counts()
+        others = counts.drop(0, errors="ignore")
+        suspects = [0.0] if code in MAJOR_IONS and counts.get(0, 0) >= 3 else []
+        if len(others) and code not in {"co3", "temperature"}:
+            runner_up = others.iloc[1] if len(others) > 1 else 1
+            if others.iloc[0] >= max(5, 0.15 * len(column), 4 * runner_up):
+                suspects.append(others.index[0])
+        for value in suspects:
+            shown = {
+                "value": rounded(np.array([value]), 6)[0],
+                "count": counts[value],
+                "total": len(column),
+            }
+            yield column_finding(column.eq(value).idxmax(), "filler_value", code, **shown)
+
+
+def copied_columns(batch: Batch) -> Iterator[pd.DataFrame]:
+    """Two columns of a sheet that hold the same numbers, whether or not they are known."""
+    results = batch.results
+    rows = np.flatnonzero((results["qualifier"] == 0) & results["number"].notna())
+    campaigns = pd.factorize(batch.samples["campaign"])[0]
+    samples, numbers = results["sample"].to_numpy()[rows], results["number"].to_numpy()[rows]
+    groups = campaigns[samples] * len(batch.series) + results["series"].to_numpy()[rows]
+    # Whole numbers add up the same in any order.
+    marks = pd.util.hash_array(numbers) * (2 * samples.astype(np.uint64) + 1)
+    table = (
+        pd.DataFrame({"mark": marks, "number": numbers, "row": rows})
+        .groupby(groups)
+        .agg(
+            mark=("mark", "sum"),
+            count=("row", "size"),
+            low=("number", "min"),
+            high=("number", "max"),
+        )
+    )
+    table = table[
+        (table["count"] >= _FEWEST_SAMPLES) & (table["low"] > 0) & (table["low"] < table["high"])
+    ]
+    for _, twins in table[table.duplicated("mark", keep=False)].groupby("mark"):
+        first, second = batch.series.iloc[twins.index[:2] % len(batch.series)].to_dict("records")
+        pair = {first["parameter"], second["parameter"]}
+        same_thing = pair in ({"alkalinity", "hco3"}, {"no3", "nox"}) or len(pair) == 1
+        if (
+            first["delivery_id"] == second["delivery_id"]
+            and pair & PARAMETERS.keys()
+            and not same_thing
+        ):
+            own = rows[groups == twins.index[0]]
+            result = own[results["sample"].to_numpy()[own].argmin()]
+            shown = {"header": first["header"], "other_header": second["header"], "count": len(own)}
+            sample = results["sample"].to_numpy()[result]
+            yield column_finding(sample, "column_copied", **shown).assign(result=result)
+
+
+def collapsed(found: pd.DataFrame, batch: Batch) -> pd.DataFrame:
+    """Put one finding in place of a flag that nearly all of a file's samples have."""
+    files = batch.samples.groupby(["campaign", "file_id"], sort=False).ngroup().to_numpy()
+    soft = found[found["check"].isin(_COLLAPSIBLE) & (found["severity"] == "flag")]
+    dropped, added = [], []
+    for _, same in soft.groupby([files[soft["sample"]], "check", "parameter"]):
+        first = same.sort_values("sample").iloc[0]
+        in_file = files == files[first["sample"]]
+        total = int((in_file & (batch.chosen.get(first["parameter"] or "ec", files) >= 0)).sum())
+        if len(same) >= max(_FEWEST_SAMPLES, 0.8 * total):
+            example = {"check": first["check"], "arguments": json.loads(first["arguments"])}
+            shown = {"count": len(same), "total": total, "example": example}
+            added.append(
+                column_finding(first["sample"], "column_fails", first["parameter"], "flag", **shown)
+            )
+            dropped += list(same.index)
+    return gathered([found.drop(dropped), *added])

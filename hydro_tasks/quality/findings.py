@@ -1,0 +1,81 @@
+"""The one shape that every check's findings have, and how they find their cells."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from hydro_tasks.quality.samples import Batch
+from hydro_tasks.records.arrays import Floats
+from hydro_tasks.records.delivery import cell_name
+
+SEVERITIES = ("hold", "flag", "note")
+
+
+def rounded(values: Floats, figures: int) -> Floats:
+    """To significant figures, for a message."""
+    return np.array([float(f"{value:.{figures}g}") for value in values])
+
+
+def findings(
+    samples: ArrayLike, check: str, severity: str, parameter: str = "", **arguments: Any
+) -> pd.DataFrame:
+    """A finding for each of `samples`, the batch's row numbers. An argument may differ by sample."""
+    rows = np.atleast_1d(np.asarray(samples, dtype=np.int64))
+    named = {"parameter": parameter} if parameter else {}
+    table = pd.DataFrame({**named, **arguments}, index=range(len(rows)))
+    lines = table.to_json(orient="records", lines=True).split("\n") if len(table.columns) else None
+    return pd.DataFrame(
+        {
+            "sample": rows,
+            "check": check,
+            "severity": severity,
+            "parameter": parameter,
+            "arguments": pd.array(lines[: len(rows)] if lines else ["{}"] * len(rows), dtype="str"),
+            "result": -1,
+            "whole_column": False,
+        }
+    )
+
+
+def column_finding(
+    sample: int, check: str, parameter: str = "", severity: str = "note", **arguments: Any
+) -> pd.DataFrame:
+    """One finding for a fault of a whole column. `sample` is its first case, and gives the cell."""
+    named = {"parameter": parameter} if parameter else {}
+    text = json.dumps(named | arguments, default=lambda number: number.item())
+    return findings(sample, check, severity, parameter).assign(arguments=text, whole_column=True)
+
+
+def gathered(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat([findings([], "", ""), *(p for p in parts if len(p))], ignore_index=True)
+
+
+def located(found: pd.DataFrame, batch: Batch) -> pd.DataFrame:
+    """The rows of `derived.findings`. A finding with no parameter points at its site's cell."""
+    sample, result = found["sample"].to_numpy(), found["result"].to_numpy(copy=True)
+    for code, rows in batch.chosen.items():
+        own = (found["parameter"] == code).to_numpy() & (result < 0)
+        result[own] = rows[sample[own]]
+    owner = batch.samples.iloc[sample].reset_index(drop=True)
+    place = owner[["file", "sheet", "row_no", "column_no"]].copy()
+    exact = batch.results.iloc[result[result >= 0]]
+    for name in place:
+        source = exact if name in exact else batch.records.iloc[exact["record"]]
+        place.loc[result >= 0, name] = source[name].to_numpy()
+    of_sample = ~found["whole_column"].to_numpy()
+    return pd.DataFrame(
+        {
+            "sample_id": owner["sample_id"].where(of_sample),
+            "site": owner["site"].where(of_sample),
+            "campaign": owner["campaign"],
+            **{name: found[name].array for name in ("check", "severity", "arguments")},
+            "parameter": found["parameter"].replace("", None).array,
+            "file": place["file"],
+            "sheet": place["sheet"].replace("", None),
+            "cell": list(map(cell_name, place["row_no"], place["column_no"])),
+        }
+    )

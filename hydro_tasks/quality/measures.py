@@ -1,0 +1,72 @@
+"""The quantities that the suites in `expectations/` test, one row a sample."""
+
+import numpy as np
+import pandas as pd
+
+from hydro_tasks.catalog.parameters import MAJOR_IONS, PARAMETERS
+from hydro_tasks.chemistry import ions
+from hydro_tasks.chemistry.indices import ratio
+from hydro_tasks.chemistry.ions import measured, meq_l
+from hydro_tasks.records.arrays import Floats
+from hydro_tasks.settings.checks import CheckSettings
+
+# Standard Methods 1030E judges water with fewer anions than this by the absolute difference.
+_DILUTE_MEQ_L = 3.0
+# A titration is not read more finely than this, so a smaller gap is no gap.
+_TITRATION_STEP_MG_L_CACO3 = 5.0
+_CARBONATE_END_POINT_PH = 8.3
+
+
+def _gap_pct(reported: Floats, computed: Floats) -> Floats:
+    gap = np.abs(reported - computed)
+    relative = 100 * gap / np.maximum(computed, _TITRATION_STEP_MG_L_CACO3)
+    return np.where(gap <= _TITRATION_STEP_MG_L_CACO3, 0, relative)
+
+
+def species_alkalinity_mg_l_caco3(reported: pd.DataFrame) -> Floats:
+    total_meq_l = meq_l(reported, "hco3") + np.nan_to_num(meq_l(reported, "co3"))
+    return total_meq_l * PARAMETERS["alkalinity"].mg_per_meq
+
+
+def _missing_ions(scored: pd.DataFrame) -> "pd.Categorical":
+    lacks = np.column_stack([np.isnan(measured(scored, code)) for code in MAJOR_IONS])
+    names = [
+        " ".join(code for bit, code in enumerate(MAJOR_IONS) if pattern >> bit & 1)
+        for pattern in range(2 ** len(MAJOR_IONS))
+    ]
+    return pd.Categorical.from_codes(lacks @ 2 ** np.arange(len(MAJOR_IONS)), pd.Index(names))
+
+
+def _analysis_keys(scored: pd.DataFrame) -> Floats:
+    """A number that equal analyses of different sites in one campaign share."""
+    columns = [PARAMETERS[code].column for code in MAJOR_IONS]
+    whole = scored.loc[scored["kind"] == "routine", ["campaign", "site", *columns]].dropna()
+    keys = pd.util.hash_pandas_object(whole.drop_duplicates().drop(columns="site"), index=False)
+    return pd.Series(pd.factorize(keys)[0], keys.index).reindex(scored.index).to_numpy(np.float64)
+
+
+def measures(reported: pd.DataFrame, scored: pd.DataFrame, settings: CheckSettings) -> pd.DataFrame:
+    """`reported` holds the lab's own values; `scored` also what follows from them."""
+    cations, anions = scored["cations_meq_l"].to_numpy(), scored["anions_meq_l"].to_numpy()
+    ec_us_cm = measured(scored, "ec")
+    tolerated = (anions <= _DILUTE_MEQ_L) & (np.abs(cations - anions) <= settings.ion_balance_meq_l)
+    species = species_alkalinity_mg_l_caco3(reported)
+    carbonate_pct = 100 * ratio(meq_l(scored, "co3"), meq_l(scored, "alkalinity"))
+    return scored.assign(
+        limit=settings.ion_balance_pct,
+        tested_balance_pct=scored["charge_balance_pct"].mask(tolerated).round(9),
+        cations_and_anions_meq_l=cations + anions,
+        missing=_missing_ions(scored),
+        ion_sum_to_ec=ions.ion_sum_to_ec(cations, anions, ec_us_cm),
+        tds_to_ec=np.round(ratio(measured(scored, "tds"), ec_us_cm), 2),
+        reported_th=measured(reported, "th"),
+        hardness_gap_pct=_gap_pct(measured(reported, "th"), measured(scored, "th")),
+        calcium_hardness_excess=measured(reported, "ca_hardness") - measured(reported, "th"),
+        species_alkalinity=species,
+        alkalinity_gap_pct=_gap_pct(measured(reported, "alkalinity"), species),
+        p_alkalinity_excess=measured(reported, "p_alkalinity") - measured(reported, "alkalinity"),
+        carbonate_share_pct=np.where(
+            measured(scored, "ph") < _CARBONATE_END_POINT_PH, carbonate_pct, np.nan
+        ),
+        analysis_key=_analysis_keys(scored),
+    )

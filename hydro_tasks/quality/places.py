@@ -1,0 +1,83 @@
+"""Checks coordinates against the rest of the network, and tells apart places that share a name."""
+
+import numpy as np
+import pandas as pd
+
+from hydro_tasks.records.arrays import Floats, Integers
+
+_METRES_PER_DEGREE = 111_000
+# Two fixes of one well, taken with a hand-held receiver, agree to within this.
+_RECEIVER_ERROR_M = 30
+
+
+def check_coordinates(records: pd.DataFrame) -> pd.DataFrame:
+    """Put swapped coordinates right and drop impossible ones; `coordinate_fault` says which."""
+    pairs = records[["latitude", "longitude"]].to_numpy(dtype=np.float64, copy=True)
+    given = ~np.isnan(pairs).all(axis=1)
+    size = np.abs(pairs)
+    possible = (size.min(axis=1) <= 90) & (size.max(axis=1) <= 180) & (size.max(axis=1) > 0)
+    swapped = possible & (size[:, 0] > 90)
+    if possible.any():
+        pairs[swapped] = pairs[swapped, ::-1]
+        known = pairs[possible]
+        # A sites file outvotes the lab's files, and the first row breaks a tie.
+        votes = np.where(records["has_results"][possible], 1.0, 1000.0)
+        votes[0] += 0.5
+        centre = np.median(np.sort(known, axis=1), axis=0)
+        if np.average(known[:, 0] > known[:, 1], weights=votes) > 0.5:
+            centre = centre[::-1]
+        as_given, turned = (np.hypot(*(p - centre).T) for p in (known, known[:, ::-1]))
+        spread = np.median(np.minimum(as_given, turned))
+        turn = (as_given > 3 * turned) & (as_given > max(4 * spread, 0.5))
+        rows = np.flatnonzero(possible)[turn & (np.abs(known[:, 1]) <= 90)]
+        pairs[rows], swapped[rows] = pairs[rows, ::-1], True
+    pairs[~possible] = np.nan
+    fault = np.select([swapped, given & ~possible], [1, 2], 0)
+    names = pd.Index(["", "coordinates_swapped", "coordinates_impossible"])
+    return records.assign(
+        latitude=pairs[:, 0],
+        longitude=pairs[:, 1],
+        coordinate_fault=pd.Categorical.from_codes(fault, names),
+    )
+
+
+def positions_m(records: pd.DataFrame, names: Integers) -> Floats:
+    """Metres east and north, good for short distances between records of one name."""
+    latitude, longitude = records["latitude"].to_numpy(), records["longitude"].to_numpy()
+    first_latitude = pd.Series(latitude).groupby(names).transform("first").to_numpy()
+    east = longitude * np.cos(np.radians(first_latitude))
+    degrees = np.column_stack([east, latitude]) * _METRES_PER_DEGREE
+    return np.where(np.isnan(first_latitude)[:, None], records[["x_m", "y_m"]], degrees)
+
+
+def _cluster(points: Floats, rounds: Integers, within_m: float) -> Integers:
+    # A name that one round lists at two spots is two sites, however near they are.
+    for shared in np.flatnonzero(np.bincount(pd.factorize(rounds)[0]) > 1)[:50]:
+        spots = points[rounds == pd.unique(rounds)[shared]][:200]
+        gaps = np.hypot(*(spots[:, None] - spots[None]).T)
+        within_m = min(within_m, gaps[gaps > _RECEIVER_ERROR_M].min(initial=np.inf) / 2)
+    places = np.zeros(len(points), dtype=np.int64)
+    waiting, place = np.arange(len(points)), 0
+    while len(waiting):
+        near = np.hypot(*(points[waiting] - points[waiting[0]]).T) <= within_m
+        places[waiting[near]] = place
+        waiting, place = waiting[~near], place + 1
+    return places
+
+
+def number_places(records: pd.DataFrame, names: Integers, within_m: float) -> Integers:
+    """For each record, which of its name's places it is at: 0 for the first that was delivered."""
+    points = positions_m(records, names)
+    located = pd.DataFrame(points, columns=["east", "north"]).assign(name=names).dropna()
+    by_name = located.groupby("name")[["east", "north"]]
+    extent_m = np.hypot(*(by_name.transform("max") - by_name.transform("min")).to_numpy().T)
+    scattered = located[extent_m > min(_RECEIVER_ERROR_M, within_m)]
+    some = records.iloc[scattered.index]
+    day = some["sampled_on"].where(some["campaign"].isna())
+    keys = [some["delivery_id"], some["sheet_no"], some["campaign"], some["kind"], day]
+    rounds = some.groupby(keys, dropna=False).ngroup().to_numpy()
+    places = np.zeros(len(records), dtype=np.int64)
+    for members in scattered.groupby("name").indices.values():
+        rows = scattered.index.to_numpy()[members]
+        places[rows] = _cluster(points[rows], rounds[members], within_m)
+    return places

@@ -1,0 +1,110 @@
+"""How unlikely an analysis is, given the rest of its campaign and its site's history.
+
+The cost is a negative log-likelihood with heavy tails. It adds what the analysis says twice (the
+balance, ions against EC, hardness, TDS), how its ions go together, and its site's history.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from hydro_tasks.catalog.parameters import MAJOR_IONS, PARAMETERS
+from hydro_tasks.chemistry import ions
+from hydro_tasks.chemistry.indices import ratio, total_hardness
+from hydro_tasks.quality import history
+from hydro_tasks.records.arrays import Booleans, Floats, Integers
+
+# The columns of an analysis: the followed ones first, then those that only add evidence.
+CODES = [*history.CODES, "co3", "nh4", "th", "tds"]
+_FOLLOWED = len(history.CODES)
+_BALANCED = [CODES.index(code) for code in ions.BALANCE_IONS]
+_MG_PER_MEQ = np.array([PARAMETERS[code].mg_per_meq for code in ions.BALANCE_IONS])
+
+# Until a campaign shows its own, in the order of `residuals`: the centre, spread and least spread.
+_RESIDUAL_PRIOR = np.array(
+    [[0, 0, 0, np.log(0.64)], [2.5, 0.08, 0.04, 0.1], [1.5, 0.04, 0.02, 0.04]]
+)
+# And of ordinary groundwater, in the order of history.CODES: the median, how strongly each
+# logarithm follows salinity, and its own spread.
+_ION_PRIOR = np.array(
+    [
+        [60, 22, 55, 270, 65, 40, 4, 12, 0.4, 800],
+        [0.5, 0.7, 1.0, 0.45, 1.1, 1.0, 0.5, 0.4, 0.2, 0.8],
+        [0.6, 0.6, 0.6, 0.5, 0.6, 0.8, 0.9, 1.1, 0.6, 0.2],
+    ]
+)
+_PRIOR_WEIGHT_SAMPLES = 10
+_TAILS = 4.0
+
+
+def analyses(measures: pd.DataFrame) -> Floats:
+    """One column for each of `CODES`, with hardness as the lab reported it."""
+    columns = ["reported_th" if code == "th" else PARAMETERS[code].column for code in CODES]
+    return measures[columns].to_numpy(np.float64)
+
+
+def residuals(values: Floats) -> Floats:
+    """The balance in %, then the logarithms of ions over EC, hardness over Ca + Mg, TDS over EC."""
+    meq_l = values[:, _BALANCED] / _MG_PER_MEQ
+    meq_l[:, len(MAJOR_IONS) :] = np.nan_to_num(meq_l[:, len(MAJOR_IONS) :])
+    sums = ions.ion_sums_meq_l(meq_l)
+    of = dict(zip(CODES, values.T, strict=True))
+    ratios = (
+        ions.ion_sum_to_ec(*sums, of["ec"]),
+        ratio(of["th"], total_hardness(ca_mg_l=of["ca"], mg_mg_l=of["mg"])),
+        ratio(of["tds"], of["ec"]),
+    )
+    return np.column_stack([ions.charge_balance_pct(*sums), *np.log(np.maximum(ratios, 1e-6))])
+
+
+def _student(squares: Floats, dimensions: float = 1) -> Floats:
+    return (_TAILS + dimensions) / 2 * np.log1p(np.nan_to_num(squares) / _TAILS)
+
+
+@dataclass(frozen=True)
+class Plausibility:
+    centre: Floats
+    spread: Floats
+    ion_mean: Floats
+    ion_precision: Floats
+    expected: history.Expected
+
+    @classmethod
+    def learn(cls, values: Floats, sound: Booleans, expected: history.Expected) -> Self:
+        """From the campaign's analyses that passed their checks."""
+        own = pd.DataFrame(residuals(values[sound]))
+        enough = (own.count() >= _PRIOR_WEIGHT_SAMPLES).to_numpy()
+        centre = np.where(enough, own.median(), _RESIDUAL_PRIOR[0])
+        spread = np.maximum(history.robust_spread(own.to_numpy() - centre), _RESIDUAL_PRIOR[2])
+
+        measured = np.isfinite(values[:, :_FOLLOWED]).any(axis=0)
+        logs = history.logs(values[sound, :_FOLLOWED])
+        prior_mean = history.logs(_ION_PRIOR[0])
+        weight = np.isfinite(logs).sum(axis=0) + _PRIOR_WEIGHT_SAMPLES
+        mean = prior_mean + np.nansum(logs - prior_mean, axis=0) / weight
+        deviations = np.nan_to_num(logs - mean)
+        prior = np.outer(_ION_PRIOR[1], _ION_PRIOR[1]) + np.diag(_ION_PRIOR[2] ** 2)
+        covariance = deviations.T @ deviations + _PRIOR_WEIGHT_SAMPLES * prior
+        covariance /= np.sqrt(np.outer(weight, weight))
+        precision = np.zeros_like(covariance)
+        precision[np.ix_(measured, measured)] = np.linalg.inv(
+            covariance[np.ix_(measured, measured)]
+        )
+        return cls(centre, np.where(enough, spread, _RESIDUAL_PRIOR[1]), mean, precision, expected)
+
+    def disagreement(self, values: Floats) -> Floats:
+        """The part of the cost that comes from what an analysis says twice."""
+        return np.sum(_student(((residuals(values) - self.centre) / self.spread) ** 2), axis=1)
+
+    def cost(self, values: Floats, rows: Integers) -> Floats:
+        """Of `values`, taken as the analyses of the campaign's `rows`."""
+        followed = values[:, :_FOLLOWED]
+        deviations = np.nan_to_num(history.logs(followed) - self.ion_mean)
+        distance = np.einsum(
+            "ij,jk,ik->i", deviations, self.ion_precision, deviations, optimize=True
+        )
+        # A site's ions move together, so its history counts for less than ten separate tests.
+        from_history = np.sum(_student(self.expected.sigmas(followed, rows) ** 2), axis=1) / 2
+        return self.disagreement(values) + _student(distance, _FOLLOWED) + from_history

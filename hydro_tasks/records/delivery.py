@@ -1,0 +1,50 @@
+"""A delivery on its way from the reader to the store."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# For each layout of headers, the unit that the chemistry settled for a header.
+Layouts = dict[str, dict[str, str]]
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a user says about how to read a file. Each overrides the project's settings."""
+
+    campaign: str | None = None
+    maps: tuple[str, ...] = ()
+    date_order: str | None = None
+    decimal_mark: str | None = None
+    crs: str | None = None
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that the reader chose or passed over. The catalog's messages word it."""
+
+    code: str
+    arguments: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A file as read. The four tables have the columns of the store's `raw_` tables."""
+
+    sheets: "pd.DataFrame"
+    records: "pd.DataFrame"
+    series: "pd.DataFrame"
+    results: "pd.DataFrame"
+    notes: list[Note]
+    layouts: Layouts
+
+
+def cell_name(row_no: int, column_no: int) -> str:
+    """A cell's address as a spreadsheet shows it, from numbers that start at 1."""
+    letters = ""
+    while column_no:
+        column_no, letter = divmod(column_no - 1, 26)
+        letters = chr(ord("A") + letter) + letters
+    return f"{letters}{row_no}"

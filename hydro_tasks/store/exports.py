@@ -1,0 +1,38 @@
+"""The tables that users can take out of the store."""
+
+from typing import TYPE_CHECKING, Any
+
+from hydro_tasks.records.errors import UserError
+from hydro_tasks.store.database import Store
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def table_names(store: Store) -> list[str]:
+    views = store.rows("SELECT view_name FROM duckdb_views() WHERE schema_name = 'derived'")
+    return sorted(name.removeprefix("out_") for (name,) in views if name.startswith("out_"))
+
+
+def read_table(store: Store, name: str) -> "pd.DataFrame":
+    if name not in table_names(store):
+        raise UserError(
+            f'There is no table "{name}". Choose from: {", ".join(table_names(store))}.'
+        )
+    return store.frame(f"FROM derived.out_{name}")
+
+
+def campaign_counts(store: Store) -> list[tuple[Any, ...]]:
+    """The rows of the table `campaigns`, without the cost of importing pandas."""
+    return store.rows("FROM derived.out_campaigns")
+
+
+def held_samples(store: Store) -> list[str]:
+    """Newest first."""
+    rows = store.rows(
+        """
+        SELECT sample_id FROM derived.samples JOIN derived.campaigns USING (campaign)
+        WHERE status = 'held' ORDER BY campaign_order DESC, sample_id
+        """
+    )
+    return [sample_id for (sample_id,) in rows]

@@ -1,0 +1,97 @@
+"""Hands the facts to the checks, and keeps the sites, campaigns and series derived from them."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from hydro_tasks.store.database import Store
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def facts_version(store: Store) -> str:
+    """Changes whenever a delivery or a decision is added."""
+    return str(
+        store.rows("SELECT (SELECT count(*) FROM deliveries), (SELECT count(*) FROM decisions)")
+    )
+
+
+def assessed_version(store: Store) -> str | None:
+    """What `mark_assessed` last noted."""
+    rows = store.rows("SELECT fingerprint FROM derived.assessed")
+    return rows[0][0] if rows else None
+
+
+def mark_assessed(store: Store, version: str) -> None:
+    store.execute("DELETE FROM derived.assessed")
+    store.execute("INSERT INTO derived.assessed VALUES ($version)", version=version)
+
+
+def records_in_force(store: Store) -> "pd.DataFrame":
+    """In the order of their delivery."""
+    return store.frame(
+        """
+        SELECT raw_records.*, file_id, raw_sheets.file, sheet
+        FROM raw_records
+        JOIN derived.deliveries_in_force USING (delivery_id)
+        JOIN raw_sheets USING (delivery_id, sheet_no)
+        ORDER BY file_id, record_no
+        """
+    )
+
+
+def series_in_force(store: Store) -> "pd.DataFrame":
+    return store.frame(
+        """
+        SELECT raw_series.*, file_id
+        FROM raw_series JOIN derived.deliveries_in_force USING (delivery_id)
+        ORDER BY file_id, series_no
+        """
+    )
+
+
+def decisions(store: Store) -> "pd.DataFrame":
+    return store.frame("FROM decisions ORDER BY decision_id")
+
+
+def replace_tables(store: Store, tables: Mapping[str, "pd.DataFrame"]) -> None:
+    """Replace derived tables that are not built campaign by campaign."""
+    with store.transaction():
+        for table, frame in tables.items():
+            store.execute(f"DELETE FROM derived.{table}")
+            store.append(f"derived.{table}", frame)
+
+
+def results_of(store: Store, records: "pd.DataFrame") -> "pd.DataFrame":
+    """The records' results as corrected. `qualifier` is 0, 1 for < or 2 for >."""
+    with store.viewing("wanted", records[["delivery_id", "record_no"]]):
+        return store.frame(
+            """
+            SELECT delivery_id, record_no, series_no, row_no, column_no, number,
+                (CASE qualifier WHEN '<' THEN 1 WHEN '>' THEN 2 ELSE 0 END)::TINYINT AS qualifier,
+                CASE WHEN number IS NULL AND NOT corrected THEN as_written END AS text
+            FROM derived.corrected_results SEMI JOIN wanted USING (delivery_id, record_no)
+            WHERE delivery_id BETWEEN $first AND $last
+            """,
+            first=int(records["delivery_id"].min()),
+            last=int(records["delivery_id"].max()),
+        )
+
+
+def site_history(store: Store, before: str, columns: Sequence[str], most: int) -> "pd.DataFrame":
+    """Each site's last usable samples before a campaign, oldest first."""
+    return store.frame(
+        f"""
+        SELECT site, {", ".join(columns)}
+        FROM derived.samples JOIN derived.campaigns USING (campaign)
+        WHERE kind = 'routine' AND status != 'held' AND campaign_order < (
+            SELECT campaign_order FROM derived.campaigns WHERE campaign = $before
+        )
+        QUALIFY row_number() OVER (
+            PARTITION BY site ORDER BY campaign_order DESC, sample_id DESC
+        ) <= $most
+        ORDER BY campaign_order, sample_id
+        """,
+        before=before,
+        most=most,
+    )

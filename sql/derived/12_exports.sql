@@ -1,0 +1,56 @@
+-- Each view named out_NAME is a table of `wellwatch export`.
+
+CREATE VIEW derived.out_samples AS
+SELECT
+    samples.* EXCLUDE (parameter_count, alkalinity_measured),
+    site_group, latitude, longitude
+FROM derived.samples
+JOIN derived.campaigns USING (campaign)
+LEFT JOIN derived.sites USING (site)
+ORDER BY campaign_order, site, sample_id;
+
+CREATE VIEW derived.out_results AS
+SELECT sample_results.* EXCLUDE (superseded, file_id, sheet_no, row_no, column_no, factor, shift)
+FROM derived.sample_results JOIN derived.campaigns USING (campaign)
+WHERE NOT superseded
+ORDER BY campaign_order, site, sample_id, file_id, sheet_no, row_no, column_no;
+
+-- The export words `arguments` into `message`.
+CREATE VIEW derived.out_findings AS
+SELECT
+    sample_id, site, campaign, "check", severity, arguments::VARCHAR AS arguments,
+    file, cell, sheet, parameter
+FROM derived.findings JOIN derived.campaigns USING (campaign)
+ORDER BY
+    campaign_order, list_position(['hold', 'flag', 'note'], severity), site NULLS FIRST, sample_id,
+    "check", parameter, file, cell, arguments::VARCHAR;
+
+CREATE VIEW derived.out_sites AS FROM derived.sites ORDER BY site;
+
+CREATE VIEW derived.out_campaigns AS
+SELECT
+    campaign, ordered_on,
+    count(DISTINCT site) FILTER (kind = 'routine') AS sites,
+    count(sample_id) AS samples,
+    count(*) FILTER (status = 'accepted') AS accepted,
+    count(*) FILTER (status = 'flagged') AS flagged,
+    count(*) FILTER (status = 'held') AS held
+FROM derived.campaigns LEFT JOIN derived.samples USING (campaign)
+GROUP BY campaign, ordered_on, campaign_order
+ORDER BY campaign_order;
+
+CREATE VIEW derived.out_deliveries AS
+SELECT
+    file_id AS delivery, file, received_at, archived_as, sha256, options::VARCHAR AS options,
+    delivery_id IN (SELECT delivery_id FROM derived.deliveries_in_force) AS in_force
+FROM deliveries
+ORDER BY delivery_id;
+
+CREATE VIEW derived.out_decisions AS
+SELECT
+    decided_at, action, reason, file_id AS delivery,
+    (SELECT any_value(file) FROM deliveries WHERE file_id = decisions.file_id) AS file,
+    derived.cell_name(row_no, column_no) AS cell,
+    nullif(qualifier, '') AS qualifier, number, header, other_header
+FROM decisions
+ORDER BY decision_id;

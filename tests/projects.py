@@ -1,0 +1,39 @@
+"""Projects for tests, loaded and assessed without Prefect."""
+
+from pathlib import Path
+
+from hydro_tasks.pipeline.assessment import assess
+from hydro_tasks.pipeline.deliveries import record_files
+from hydro_tasks.pipeline.exports import public_table
+from hydro_tasks.records.delivery import Options
+from hydro_tasks.settings.project import Project
+from hydro_tasks.store.database import open_store
+
+
+def make_project(path, files=(), settings="", **options):
+    """A project in `path` that holds `files`: paths, or a mapping of names to text or bytes."""
+    path.mkdir(parents=True, exist_ok=True)
+    (path / "wellwatch.toml").write_text(settings, encoding="utf-8")
+    project = Project.load(path)
+    receipts = deliver(project, files, **options)
+    assert not [receipt for receipt in receipts if receipt.refused]
+    return project
+
+
+def deliver(project, files, **options):
+    """Record and assess more files. Gives their receipts."""
+    paths = []
+    for file in files:
+        paths.append(file if isinstance(file, Path) else project.folder("sent") / file)
+        if not isinstance(file, Path):
+            content = files[file]
+            paths[-1].write_bytes(content if isinstance(content, bytes) else content.encode())
+    receipts = record_files(project, paths, Options(**options))
+    with open_store(project.database) as store:
+        assess(store, project)
+    return receipts
+
+
+def table(project, name):
+    with open_store(project.database) as store:
+        return public_table(store, name)
