@@ -52,6 +52,8 @@ _TRACE = (
 )
 _OTHER_BASIS = {"no3": "N", "no2": "N", "nox": "N", "nh4": "N", "po4": "P"}
 
+_AS_N = Unit(basis="N")
+
 Choice = tuple[int, ...]
 
 
@@ -61,6 +63,19 @@ class Question:
 
     series: list[Series]
     answers: tuple[Unit, ...]
+
+    @property
+    def name(self) -> str:
+        return f"{self._lead.parameter} {self.answers[1]}"
+
+    @property
+    def header_key(self) -> str:
+        return f"{name_key(self._lead.header.text)} {self._lead.header.unit}"
+
+    @property
+    def _lead(self) -> Series:
+        """The series that stands for the question, whatever the order of the columns."""
+        return max(self.series, key=lambda series: series.parameter or "")
 
 
 def _questions(all_series: list[Series]) -> list[Question]:
@@ -80,7 +95,7 @@ def _questions(all_series: list[Series]) -> list[Question]:
         Question(lacking("basis", "ca", "mg"), (Unit(), as_caco3)),
         Question(lacking("basis", *alkalinities), (Unit(), Unit(basis="HCO3"))),
         Question(lacking("unit", *alkalinities), (Unit(), *_TITRES)),
-        Question(lacking("basis", "no3"), (Unit(), Unit(basis="N"))),
+        Question(lacking("basis", "no3"), (Unit(), _AS_N)),
         Question(lacking("unit", "ec"), (Unit(), Unit("dS/m"), Unit("mS/m"))),
     ]
     return [question for question in questions if question.series]
@@ -202,13 +217,17 @@ def _refuse_unfit(trial: _Trial, choice: Choice, context: Context) -> None:
             f"{against_ec}, and no other units clearly fit. Ask the lab, then state each column's "
             f"unit, changing these where they are wrong: {' '.join(fixes)}",
         )
-    elif ec and not ec.unit.name and np.isnan(to_ec).all():
-        if pd.Series(ec.numbers).median() < _LOWEST_LIKELY_EC_US_CM:
-            context.fault(
-                ec.label_cell,
-                f'"{ec.header.text}" has no unit, and is too low for µS/cm. State its unit, as in '
-                f'--map "{ec.header.text}=ec:dS/m".',
-            )
+    elif (
+        ec
+        and not ec.unit.name
+        and np.isnan(to_ec).all()
+        and pd.Series(ec.numbers).median() < _LOWEST_LIKELY_EC_US_CM
+    ):
+        context.fault(
+            ec.label_cell,
+            f'"{ec.header.text}" has no unit, and is too low for µS/cm. State its unit, as in '
+            f'--map "{ec.header.text}=ec:dS/m".',
+        )
 
 
 def _mark_open_bases(all_series: list[Series], nitrate_is_settled: bool, context: Context) -> None:
@@ -236,6 +255,57 @@ def _mark_open_bases(all_series: list[Series], nitrate_is_settled: bool, context
             )
 
 
+def _recalled(trial: _Trial, layout: str, known: Layouts) -> Choice:
+    """What earlier files of this layout showed or, if this one cannot be tested, of each header."""
+    convention = (0,) * len(trial.questions)
+    by_header = layout not in known and not len(trial.misfits(convention)[0])
+    choice = []
+    for question in trial.questions:
+        answer = known.get(question.header_key if by_header else layout, {}).get(question.name)
+        choice.append(next((n for n, a in enumerate(question.answers) if str(a) == answer), 0))
+    return tuple(choice)
+
+
+def _to_remember(trial: _Trial, layout: str, choice: Choice) -> Layouts:
+    layouts: Layouts = {}
+    for question, answer in zip(trial.questions, choice, strict=True):
+        for key in (layout, question.header_key):
+            layouts.setdefault(key, {})[question.name] = str(question.answers[answer])
+    return layouts
+
+
+def _explain(trial: _Trial, recalled: Choice, choice: Choice, context: Context) -> None:
+    for question, before, after in zip(trial.questions, recalled, choice, strict=True):
+        answer, first = question.answers[after], question.series[0]
+        unit = (
+            Unit(answer.name or "mg/L", answer.basis)
+            if after
+            else stored_unit(first.parameter or "")
+        )
+        about = {
+            "headers": listed([series.header.text for series in question.series]),
+            "unit": str(unit),
+        }
+        if after != before:
+            now, then = (
+                round(float(np.median(trial.misfits(c)[1])), 1) for c in (choice, recalled)
+            )
+            if now == then:
+                context.note("unit_by_ion_sum", **about)
+            else:
+                context.note("unit_by_chemistry", **about, balance_pct=now, other_balance_pct=then)
+        elif after:
+            context.note("unit_remembered", **about)
+
+
+def _nitrate_is_settled(trial: _Trial, choice: Choice, samples: int) -> bool:
+    """Whether the balance rules out that nitrate is given as N."""
+    as_n = tuple(
+        1 if _AS_N in q.answers else n for q, n in zip(trial.questions, choice, strict=True)
+    )
+    return _clearly_better(trial.misfit(choice), trial.misfit(as_n), samples)
+
+
 def settle_units(
     all_series: list[Series], sample_of_row: Integers, known: Layouts, context: Context
 ) -> Layouts:
@@ -244,46 +314,19 @@ def settle_units(
     headers = sorted({f"{name_key(s.header.text)} {s.header.unit}" for s in all_series})
     layout = hashlib.sha256("\n".join(headers).encode()).hexdigest()[:16]
     trial = _Trial(all_series, sample_of_row)
-    names = [f"{q.series[0].parameter} {q.answers[1]}" for q in trial.questions]
-    remembered = tuple(
-        next((n for n, a in enumerate(q.answers) if str(a) == known.get(layout, {}).get(name)), 0)
-        for q, name in zip(trial.questions, names, strict=True)
-    )
-    before = trial.misfits(remembered)[1]
-    choice = _best_choice(trial, remembered, len(before)) if len(before) else remembered
-    after = trial.misfits(choice)[1]
-    nitrate_is_settled = False
-    for number, question in enumerate(trial.questions):
-        named = listed([series.header.text for series in question.series])
-        answer = question.answers[choice[number]]
-        unit = Unit(answer.name or "mg/L", answer.basis)
-        if choice[number] != remembered[number]:
-            context.note(
-                "unit_by_chemistry",
-                headers=named,
-                unit=str(
-                    unit if choice[number] else stored_unit(question.series[0].parameter or "")
-                ),
-                balance_pct=round(float(np.median(after)), 1),
-                other_balance_pct=round(float(np.median(before)), 1),
-            )
-        elif choice[number]:
-            context.note("unit_remembered", headers=named, unit=str(unit))
-        if question.answers[1] == Unit(basis="N"):
-            as_n = (*choice[:number], 1, *choice[number + 1 :])
-            nitrate_is_settled = _clearly_better(
-                trial.misfit(choice), trial.misfit(as_n), len(after)
-            )
+    recalled = _recalled(trial, layout, known)
+    samples = len(trial.misfits(recalled)[0])
+    choice = _best_choice(trial, recalled, samples) if samples else recalled
+    _explain(trial, recalled, choice, context)
+    nitrate_is_settled = _nitrate_is_settled(trial, choice, samples)
     units = trial.units(choice)
     for series in all_series:
         series.unit = units.get(id(series), series.unit)
-    if not any(choice):
-        _refuse_unfit(trial, choice, context)
+    _refuse_unfit(trial, choice, context)
     _settle_hardness(trial, context)
     _mark_open_bases(all_series, nitrate_is_settled, context)
     if assumed := [s.header.text for s in all_series if not str(s.unit)]:
         context.note("units_assumed", headers=listed(assumed, most=20))
-    answers = {
-        name: str(q.answers[n]) for name, q, n in zip(names, trial.questions, choice, strict=True)
-    }
-    return {layout: answers} if choice != remembered and len(after) >= FEW_SAMPLES else {}
+    return (
+        _to_remember(trial, layout, choice) if choice != recalled and samples >= FEW_SAMPLES else {}
+    )

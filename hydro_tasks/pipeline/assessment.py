@@ -43,15 +43,28 @@ def _inputs(project: Project) -> str:
     return hashlib.sha256(f"{settings}{own_suites(project.root)}".encode()).hexdigest()
 
 
-def lay_out_network(store: Store, project: Project, strict: bool = True) -> "Network":
-    """Sort the records into sites and campaigns. If `strict`, every campaign must have a date."""
+def lay_out_network(
+    store: Store, project: Project, beside: "pd.DataFrame | None" = None
+) -> "Network":
+    """Sort the records into sites and campaigns.
+
+    A preview is laid out `beside` the project's own records, which lend it their sites' names.
+    Its campaigns need no dates.
+    """
+    import pandas as pd
+
     from hydro_tasks.quality.network import lay_out
 
     records, decisions = samples.records_in_force(store), samples.decisions(store)
-    return lay_out(records, decisions, project.settings.network, _inputs(project), strict)
+    if beside is not None and len(beside):
+        known = beside.assign(has_results=False, delivery_id=-beside["delivery_id"])
+        records = pd.concat([known, records], ignore_index=True)
+    return lay_out(
+        records, decisions, project.settings.network, _inputs(project), strict=beside is None
+    )
 
 
-def assess(store: Store, project: Project, strict: bool = True) -> None:
+def assess(store: Store, project: Project, beside: "pd.DataFrame | None" = None) -> None:
     """Check and score whichever campaigns are stale. With none, this costs next to nothing."""
     prepare(store)
     version = samples.facts_version(store) + _inputs(project)
@@ -63,7 +76,7 @@ def assess(store: Store, project: Project, strict: bool = True) -> None:
     from hydro_tasks.quality.suites import from_user
 
     own = [e for file, text in own_suites(project.root).items() for e in from_user(file, text)]
-    network, decisions = lay_out_network(store, project, strict), samples.decisions(store)
+    network, decisions = lay_out_network(store, project, beside), samples.decisions(store)
     series = decided_series(samples.series_in_force(store), decisions)
     units = {code: parameter.unit for code, parameter in PARAMETERS.items()}
     series["stored_unit"] = series["parameter"].map(units).astype("str").fillna(series["unit"])

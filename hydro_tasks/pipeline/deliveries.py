@@ -1,28 +1,17 @@
 """Records files as deliveries. A file that is refused changes nothing, and stops no other."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from hydro_tasks.catalog.messages import word
 from hydro_tasks.pipeline import inbox
 from hydro_tasks.pipeline.assessment import lay_out_network, prepare
 from hydro_tasks.progress import progress
-from hydro_tasks.records.delivery import Layouts, Options, Reading
+from hydro_tasks.records.delivery import Layouts, Options, Reading, Receipt
 from hydro_tasks.records.errors import Refusal, UserError
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store import deliveries
 from hydro_tasks.store.database import Store, open_store
-
-
-@dataclass(frozen=True)
-class Receipt:
-    """What became of a file, in words. `details` are the reader's notes, or a refusal's faults."""
-
-    file: str
-    outcome: str
-    details: list[str] = field(default_factory=list)
-    refused: bool = False
 
 
 def refusal_receipt(file: str, refusal: Refusal) -> Receipt:

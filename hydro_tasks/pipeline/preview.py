@@ -1,6 +1,7 @@
 """The pipeline on a store in memory: files are read, checked and scored, and nothing is kept."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,13 +9,14 @@ import pandas as pd
 
 from hydro_tasks.pipeline import inbox
 from hydro_tasks.pipeline.assessment import assess, prepare
-from hydro_tasks.pipeline.deliveries import Receipt, record, refusal_receipt
+from hydro_tasks.pipeline.deliveries import record, refusal_receipt
 from hydro_tasks.pipeline.exports import public_table
-from hydro_tasks.records.delivery import Options
+from hydro_tasks.records.delivery import Options, Receipt
 from hydro_tasks.records.errors import Refusal
 from hydro_tasks.settings.project import Project
-from hydro_tasks.store.database import open_store
+from hydro_tasks.store.database import Store, open_store
 from hydro_tasks.store.deliveries import known_layouts
+from hydro_tasks.store.samples import qualified_values, records_in_force
 
 Source = tuple[Path, ...] | Mapping[str, bytes]
 
@@ -28,18 +30,20 @@ class Preview:
     findings: pd.DataFrame
     sites: pd.DataFrame
     campaigns: pd.DataFrame
+    qualified: pd.DataFrame  # the samples' values that are censored, or whose basis is in doubt
     results: pd.DataFrame | None
 
 
-def preview_sources(
-    sources: Iterable[Source], options: Options, project: Project, with_results: bool = False
-) -> Preview:
-    """Uses the project's settings and remembered layouts, but none of its samples."""
-    layouts = {}
+@contextmanager
+def preview_store(
+    sources: Iterable[Source], options: Options, project: Project
+) -> Iterator[tuple[Store, list[Receipt]]]:
+    """Uses the project's settings, sites and remembered layouts, but none of its samples."""
+    layouts, known = {}, pd.DataFrame()
     if project.database.exists():
         with open_store(project.database) as store:
             prepare(store)
-            layouts = known_layouts(store)
+            layouts, known = known_layouts(store), records_in_force(store)
     receipts = []
     with open_store(None) as store:
         prepare(store)
@@ -50,13 +54,20 @@ def preview_sources(
             except Refusal as refusal:
                 name = inbox.shown_name(Path(next(iter(source))))
                 receipts.append(refusal_receipt(name, refusal))
-        assess(store, project, strict=False)
-        tables = {
-            name: public_table(store, name)
-            for name in ("samples", "findings", "sites", "campaigns")
-        }
+        assess(store, project, beside=known)
+        yield store, receipts
+
+
+def preview_sources(
+    sources: Iterable[Source], options: Options, project: Project, with_results: bool = False
+) -> Preview:
+    with preview_store(sources, options, project) as (store, receipts):
+        names = ("samples", "findings", "sites", "campaigns")
         return Preview(
-            receipts, **tables, results=public_table(store, "results") if with_results else None
+            receipts,
+            **{name: public_table(store, name) for name in names},
+            qualified=qualified_values(store),
+            results=public_table(store, "results") if with_results else None,
         )
 
 

@@ -41,6 +41,19 @@ class Reading:
     layouts: Layouts
 
 
+@dataclass(frozen=True)
+class Receipt:
+    """What became of a file, in words. `details` are the reader's notes, or a refusal's faults."""
+
+    file: str
+    outcome: str
+    details: list[str] = field(default_factory=list)
+    refused: bool = False
+
+    def __str__(self) -> str:
+        return "\n  ".join([f"{self.file}: {self.outcome}", *self.details])
+
+
 def cell_name(row_no: int, column_no: int) -> str:
     """A cell's address as a spreadsheet shows it, from numbers that start at 1."""
     letters = ""

@@ -1,6 +1,7 @@
 """A project: one network's folder, and its settings."""
 
 import difflib
+import os
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -72,6 +73,11 @@ class Project:
         except ValidationError as error:
             raise UserError("\n".join(f"{path}: {_explain(e)}" for e in error.errors())) from None
         return cls(root.resolve(), settings)
+
+    @classmethod
+    def none(cls) -> Self:
+        """Default settings, and a root in which there is nothing and nothing can be made."""
+        return cls(Path(os.devnull), Settings())
 
     @property
     def database(self) -> Path:

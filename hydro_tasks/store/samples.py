@@ -54,6 +54,10 @@ def decisions(store: Store) -> "pd.DataFrame":
     return store.frame("FROM decisions ORDER BY decision_id")
 
 
+def qualified_values(store: Store) -> "pd.DataFrame":
+    return store.frame("FROM derived.qualified_values ORDER BY sample_id, parameter")
+
+
 def replace_tables(store: Store, tables: Mapping[str, "pd.DataFrame"]) -> None:
     """Replace derived tables that are not built campaign by campaign."""
     with store.transaction():

@@ -1,0 +1,67 @@
+"""The `wellwatch` command."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hydro_tasks.records.errors import UserError
+
+from .commands import check, decisions, projects, run, status, tables
+from .commands.common import say
+
+cli = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        say(f"wellwatch {version('wellwatch')}", err=False)
+        raise typer.Exit
+
+
+@cli.callback()
+def _choose_project(
+    ctx: typer.Context,
+    folder: Annotated[
+        Path | None, typer.Option("-C", metavar="DIR", help="The project; by default, this folder.")
+    ] = None,
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """From a lab's campaign file to an e-mailed water quality report."""
+    ctx.obj = folder
+
+
+for command in (
+    projects.demo,
+    projects.init,
+    check.check,
+    run.run,
+    status.status,
+    tables.export,
+    decisions.release,
+    decisions.correct,
+    decisions.swap,
+    decisions.ignore,
+    decisions.withdraw,
+    decisions.history,
+):
+    cli.command()(command)
+
+
+def main() -> None:
+    try:
+        cli(prog_name="wellwatch")
+    except (UserError, OSError) as error:
+        say(f"Error: {error}")
+        sys.exit(1)

@@ -1,0 +1,76 @@
+"""The reader, the checks and the indices, for use from Python."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from hydro_tasks.catalog.parameters import PARAMETERS
+from hydro_tasks.chemistry.scoring import complete, score
+from hydro_tasks.records.delivery import Options
+from hydro_tasks.records.errors import Refusal, UserError
+from hydro_tasks.settings.index import IndexSettings
+
+if TYPE_CHECKING:
+    from hydro_tasks.pipeline.preview import Preview
+
+__all__ = ["UserError", "check", "indices", "read"]
+
+
+def check(
+    *sources: str | Path | pd.DataFrame,
+    maps: Mapping[str, str] | None = None,
+    project: str | Path | None = None,
+    **options: Any,
+) -> "Preview":
+    """Read, check and score files, or DataFrames laid out like them. Nothing is stored.
+
+    Gives the tables `samples`, `results`, `findings`, `sites` and `campaigns`, and `receipts` with
+    the reader's notes. `maps` and the `options` (`campaign`, `date_order`, `decimal_mark`, `crs`)
+    are those of the command line. Raises `UserError` if a source is refused.
+    """
+    from hydro_tasks.pipeline.inbox import deliveries_among
+    from hydro_tasks.pipeline.preview import Source, preview_sources
+    from hydro_tasks.settings.project import Project
+
+    deliveries: list[Source] = []
+    for number, source in enumerate(sources, 1):
+        if isinstance(source, pd.DataFrame):
+            text = source.to_csv(index=any(source.index.names))
+            deliveries.append({f"table {number}": text.encode("utf-8-sig")})
+        else:
+            deliveries += [d for d in deliveries_among([Path(source)]) if d not in deliveries]
+    mappings = tuple(f"{header}={target}" for header, target in (maps or {}).items())
+    settings = Project.load(Path(project)) if project else Project.none()
+    seen = preview_sources(
+        deliveries, Options(maps=mappings, **options), settings, with_results=True
+    )
+    if faults := [fault for r in seen.receipts if r.refused for fault in r.details]:
+        raise Refusal(faults)
+    return seen
+
+
+def read(*sources: str | Path | pd.DataFrame, **options: Any) -> pd.DataFrame:
+    """The `samples` table of `check`: one row a sample, in standard units, with its status."""
+    return check(*sources, **options).samples
+
+
+def indices(samples: pd.DataFrame, **settings: Any) -> pd.DataFrame:
+    """`samples` with every index and class added, and nothing checked.
+
+    Its columns are named as in the `samples` table, such as `na_mg_l` and `ec_us_cm`. `settings`
+    are those of [index] in wellwatch.toml, such as `convention="midpoint"`.
+    """
+    columns = [p.column for p in PARAMETERS.values() if p.column in samples]
+    if not columns:
+        raise UserError(
+            "No column is named like na_mg_l, ca_mg_l or ec_us_cm. "
+            "For a table with a lab's own headers, use hydro_tasks.read."
+        )
+    numbers = samples[columns].astype("float64")
+    completed = complete(numbers.where(numbers >= 0))
+    scores = score(completed, IndexSettings(**settings)).assign(
+        th_mg_l_caco3=completed["th_mg_l_caco3"].array
+    )
+    return samples.assign(**{str(name): scores[name].array for name in scores})

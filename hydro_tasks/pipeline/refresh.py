@@ -1,0 +1,26 @@
+"""Brings samples and alerts up to date. Neither depends on a model."""
+
+from hydro_tasks.pipeline.alerts import refresh_alerts
+from hydro_tasks.pipeline.assessment import assess
+from hydro_tasks.reporting.terminal import alert_line, campaign_lines
+from hydro_tasks.settings.project import Project
+from hydro_tasks.store.alerts import open_alert_counts
+from hydro_tasks.store.database import Store, open_store
+from hydro_tasks.store.exports import campaign_counts
+
+
+def refresh(store: Store, project: Project) -> None:
+    assess(store, project)
+    refresh_alerts(store, project)
+
+
+def overview(store: Store) -> list[str]:
+    """The campaigns and the open alerts, in a few lines."""
+    return [*campaign_lines(campaign_counts(store)), alert_line(open_alert_counts(store))]
+
+
+def check_and_alert(project: Project) -> list[str]:
+    """The step of a run that refreshes the store. Gives its `overview`."""
+    with open_store(project.database) as store:
+        refresh(store, project)
+        return overview(store)

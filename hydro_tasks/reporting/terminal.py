@@ -1,0 +1,82 @@
+"""Short plain-text summaries for the terminal and the run's log."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_CAMPAIGNS_SHOWN, _SAMPLES_SHOWN, _FINDINGS_SHOWN, _NOTES_SHOWN = 12, 30, 25, 2
+_SAMPLE_COLUMNS = {
+    "site": "site",
+    "campaign": "campaign",
+    "status": "status",
+    "charge_balance_pct": "balance %",
+    "ec_us_cm": "EC µS/cm",
+    "sar": "SAR",
+    "ussl_class": "USSL",
+    "iwqi_hazard": "IWQI (hazard)",
+    "iwqi_hazard_class": "restriction for irrigation",
+}
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def campaign_lines(campaigns: Iterable[Sequence[Any]]) -> list[str]:
+    """From the rows of the table `campaigns`; the latest ones, if there are many."""
+    rows = list(campaigns)
+    lines = [
+        f"  {name}: {counted(samples, 'sample')} at {counted(sites, 'site')} "
+        f"({accepted:,} accepted, {flagged:,} flagged, {held:,} held)"
+        for name, _, sites, samples, accepted, flagged, held in rows[-_CAMPAIGNS_SHOWN:]
+    ]
+    total = f"{counted(sum(row[3] for row in rows), 'sample')} in {counted(len(rows), 'campaign')}"
+    return [
+        total + (f", the latest {len(lines)}:" if len(lines) < len(rows) else ":" if rows else "."),
+        *lines,
+    ]
+
+
+def alert_line(counts: Mapping[str, Mapping[str, int]]) -> str:
+    act, note = (counts.get(level, {}) for level in ("act", "note"))
+    return (
+        f"Open alerts: {act.get('alerts', 0):,} to act on at {counted(act.get('sites', 0), 'site')}, "
+        f"{note.get('alerts', 0):,} to note."
+    )
+
+
+def sample_lines(samples: "pd.DataFrame") -> list[str]:
+    if samples.empty:
+        return []
+    shown = samples[list(_SAMPLE_COLUMNS)].head(_SAMPLES_SHOWN).rename(columns=_SAMPLE_COLUMNS)
+    lines = shown.to_string(index=False, na_rep="", float_format="{:.1f}".format).splitlines()
+    more = len(samples) - len(shown)
+    return ["", *lines, *([f"... and {more:,} more; --csv prints them all."] if more else [])]
+
+
+def finding_lines(findings: "pd.DataFrame", show_all: bool) -> list[str]:
+    """Held samples first, each with all that was found in it; then flags, then a few notes."""
+    if findings.empty:
+        return ["", "No findings."]
+    rank = findings["severity"].map({"hold": 0, "flag": 1, "note": 2})
+    worst = rank.groupby(findings["sample_id"]).transform("min").fillna(-1)
+    # What cannot be read at all matters more than what is merely doubtful.
+    worst = worst.mask(findings["check"].isin(["unreadable", "impossible"]) & (worst > 0), 0.5)
+    shown = findings.assign(worst=worst, rank=rank).sort_values(
+        ["worst", "sample_id", "rank"], kind="stable"
+    )
+    if not show_all:
+        notes = shown[shown["severity"] == "note"].groupby("check").head(_NOTES_SHOWN)
+        shown = shown.loc[
+            [*shown.index[shown["severity"] != "note"][:_FINDINGS_SHOWN], *notes.index]
+        ]
+    lines = ["", f"{counted(len(findings), 'finding')}:"]
+    for row in shown.fillna("").to_dict("records"):
+        place = " ".join(filter(None, (row["file"], row["sheet"], row["cell"])))
+        lines.append(
+            f"  {row['severity']}: {', '.join(filter(None, (row['site'], place)))}: {row['message']}"
+        )
+    more = len(findings) - len(shown)
+    return [*lines, *([f"  ... and {more:,} more; --all lists them."] if more else [])]
