@@ -23,7 +23,7 @@ class Verdict(IntEnum):
 
 
 class Verdicts:
-    """Tables with a row for each of `samples`, which state their `site_use`, and a column a rule."""
+    """Tables with a row for each sample and a column for each rule. `samples` has `site_use`."""
 
     def __init__(self, samples: pd.DataFrame, qualified: pd.DataFrame, rules: list[Rule]) -> None:
         self.samples, self.rules = samples.reset_index(drop=True), rules

@@ -27,6 +27,7 @@ CLASS_COLOURS = {
     "unrated": "#b4bdc4",
 }
 CLASS_MARKERS = dict(zip(CLASS_COLOURS, "vDs^oX", strict=True))
+CLASS_SIGNS = dict(zip(CLASS_COLOURS, "▼◆■▲●×", strict=True))
 
 _STYLE: dict[Any, Any] = {
     "font.family": "sans-serif",

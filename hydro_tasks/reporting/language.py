@@ -16,7 +16,10 @@ from babel.dates import format_date
 from babel.lists import format_list
 from babel.numbers import format_decimal
 
+from hydro_tasks.catalog import messages
+from hydro_tasks.catalog.parameters import PARAMETERS
 from hydro_tasks.records.errors import UserError
+from hydro_tasks.records.model_card import MODEL_NAMES, REASONS, STUDY_NAMES, VALIDATION_NAMES
 
 MISSING = "–"
 _SHIPPED = Path(str(files("hydro_tasks.reports"))) / "translations"
@@ -45,7 +48,16 @@ def placeholders(sentence: str) -> set[str]:
 
 @cache
 def _english() -> dict[str, str]:
-    return read_translation(_SHIPPED / "en.toml")
+    """en.toml, and the English that other parts of Wellwatch need for themselves."""
+    tables = {
+        "parameter": {code: parameter.name for code, parameter in PARAMETERS.items()},
+        "message": messages.ENGLISH,
+        "model_name": MODEL_NAMES,
+        "model_reason": REASONS,
+        "study": STUDY_NAMES,
+        "validation": VALIDATION_NAMES,
+    }
+    return dict(_flatten(tables)) | read_translation(_SHIPPED / "en.toml")
 
 
 @lru_cache(maxsize=100_000)
@@ -67,7 +79,7 @@ class Language:
         paths = [f / name for f in (_SHIPPED, own_folder) if f and (f / name).is_file()]
         if not paths:
             raise UserError(
-                f'There is no translation for "{code}". Copy {_SHIPPED / "en.toml"} to '
+                f'There is no translation for "{code}". Copy {_SHIPPED / "fr.toml"} to '
                 f"translations/{name} in the project's folder, and translate it."
             )
         self.sentences = dict(_english())
@@ -94,18 +106,24 @@ class Language:
             {name: v if isinstance(v, str) else self.number(v) for name, v in values.items()}
         )
 
+    def first_key(self, *keys: str) -> str:
+        """The first of these keys that has a sentence."""
+        return next(key for key in keys if key in self.sentences)
+
+    def first_of(self, *keys: str) -> str:
+        return self(self.first_key(*keys))
+
     def section(self, name: str) -> dict[str, str]:
         """The unfilled sentences of one table of the file."""
         start = f"{name}."
         return {k.removeprefix(start): s for k, s in self.sentences.items() if k.startswith(start)}
 
-    def number(self, value: float | None, decimals: int | None = None) -> str:
-        """With so many decimals, or else with three significant figures or all whole ones."""
+    def number(self, value: float | None, decimals: int | None = None, trim: bool = False) -> str:
+        """With so many decimals, less the last zeros on `trim`, or else three significant figures."""
         if value is None or not math.isfinite(value):
             return MISSING
-        digit = "0"
+        digit = "#" if trim or decimals is None else "0"
         if decimals is None:
-            digit = "#"
             decimals = max(0, 2 - math.floor(math.log10(abs(value)))) if value else 0
         pattern = f"#,##0.{digit * decimals}".rstrip(".")
         return _decimal(round(float(value), decimals) + 0.0, pattern, self.locale)

@@ -44,10 +44,10 @@ class OwnLimit(Section):
 class AlertSettings(Section):
     """Alerts and early warnings. A change applies to all samples at the next run."""
 
-    irrigation_limits: list[Literal["fao", "usda", "iwqi"]] = ["fao", "usda", "iwqi"]
+    irrigation_limits: list[Literal["fao", "usda", "iwqi"]] = Field(default=["fao", "usda", "iwqi"])
     """For sites that irrigate: "fao" (FAO 29), "usda" (RSC) and "iwqi" (the index's class)."""
 
-    drinking_limits: list[Literal["who", "eu", "algeria"]] = ["who"]
+    drinking_limits: list[Literal["who", "eu", "algeria"]] = Field(default=["who"])
     """For sites that people may drink from: any of "who", "eu" and "algeria"."""
 
     default_use: Use = "mixed"
@@ -65,5 +65,7 @@ class AlertSettings(Section):
     fall_sigmas: float = Field(default=3, gt=0)
     """A fall in the index warns when it is this many times the network's own scatter."""
 
-    trend_parameters: list[ParameterCode] = ["iwqi_hazard", "ec", "no3", "f", "water_level"]
+    trend_parameters: list[ParameterCode] = Field(
+        default=["iwqi_hazard", "ec", "no3", "f", "water_level"]
+    )
     """What is tested for trends. Each one more makes every trend a little harder to show."""

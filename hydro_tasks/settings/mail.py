@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from hydro_tasks.records.errors import UserError
 from hydro_tasks.settings.section import Section
 
 PASSWORD_VARIABLE = "WELLWATCH_SMTP_PASSWORD"
@@ -16,21 +17,20 @@ _ADDRESS = re.compile(
 _USUAL_PORTS = {"starttls": 587, "tls": 465, "none": 25}
 
 
-def plain_address(address: str) -> str:
-    """The address, if it is one and nothing more."""
+def _plain_address(address: str) -> str:
     if not _ADDRESS.fullmatch(address):
         raise ValueError("give one plain address, such as name@example.org")
     return address
 
 
-Address = Annotated[str, AfterValidator(plain_address)]
+Address = Annotated[str, AfterValidator(_plain_address)]
 
 
 class Recipient(Section):
     """Who gets mail, and of what."""
 
     address: Address | None = None  # None stands for the outbox, where nobody is named
-    groups: list[str] = []
+    groups: list[str] = Field(default=[])
     alerts_only: bool = False
     language: str | None = None
 
@@ -86,6 +86,13 @@ class MailSettings(Section):
     def readers(self) -> list[Recipient]:
         """The recipients, or else one nameless reader of the outbox."""
         return self.recipients or [Recipient()]
+
+    def reader_at(self, address: str) -> Recipient:
+        """The recipient with this address, or else a reader of the whole report."""
+        if not _ADDRESS.fullmatch(address):
+            raise UserError(f'"{address}" is not a plain address, such as name@example.org.')
+        listed = (r for r in self.recipients if (r.address or "").lower() == address.lower())
+        return next(listed, Recipient(address=address))
 
     @property
     def server_port(self) -> int:

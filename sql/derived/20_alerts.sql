@@ -103,7 +103,7 @@ reasons AS (
 )
 SELECT
     site, site_name, site_group, latitude, longitude, reason,
-    string_agg(DISTINCT parameter, ' ' ORDER BY parameter) AS parameters
+    string_agg(DISTINCT parameter, ' ' ORDER BY parameter) AS parameters, urgency
 FROM reasons JOIN derived.sites USING (site)
 GROUP BY site, site_name, site_group, latitude, longitude, urgency, reason
 ORDER BY urgency, site;

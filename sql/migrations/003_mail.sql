@@ -16,9 +16,13 @@ CREATE TABLE mail (
     mail_id INTEGER PRIMARY KEY,
     queued_at TIMESTAMP NOT NULL,  -- UTC
     address VARCHAR,  -- NULL where no recipient was set
-    audience VARCHAR,  -- the address and its groups; NULL for a report sent again on request
-    subject VARCHAR NOT NULL,
-    campaign VARCHAR,
+    subject VARCHAR NOT NULL
+);
+
+-- What a mail told. A report that was sent again on request has no row here.
+CREATE TABLE mail_news (
+    mail_id INTEGER PRIMARY KEY,
+    audience VARCHAR NOT NULL,  -- the address and its groups
     campaigns JSON NOT NULL,  -- {campaign: [sites sampled, sites rated]}, as told
     warnings JSON NOT NULL  -- the early warnings told
 );

@@ -1,0 +1,57 @@
+"""Puts the wells that most need action first."""
+
+import numpy as np
+import pandas as pd
+
+from hydro_tasks.records.report import NEWS_STATES
+
+_CONCERN_WEIGHTS = {"health": 3.0, "own": 2.0, "irrigation": 1.5, "pipes": 1.0, "taste": 0.5}
+_STATE_WEIGHTS = {"new": 2.0, "worsened": 2.0, "ongoing": 1.0, "not resampled": 0.5, "cleared": 0.0}
+_UNCONFIRMED_WEIGHT = 0.5
+_OTHER_CAUSES_WEIGHT = 0.25
+_STATES = (*_STATE_WEIGHTS, "acknowledged")
+
+# Whatever its score, an alert of one tier comes before all of the next.
+_ACT, _NOTE, _ACKNOWLEDGED, _CLEARED = range(4)
+
+
+def ranked(alerts: pd.DataFrame) -> pd.DataFrame:
+    """The alerts, the most urgent first, with their `tier` and `score`."""
+    score = (
+        alerts["concern"].map(_CONCERN_WEIGHTS)
+        * alerts["state"].map(_STATE_WEIGHTS)
+        * np.where(alerts["confirmed"], 1, _UNCONFIRMED_WEIGHT)
+        * (1 + np.log2(alerts["times"].clip(lower=1)))
+    )
+    tier = np.select(
+        [alerts["state"] == "cleared", alerts["acknowledged"].notna(), alerts["level"] == "note"],
+        [_CLEARED, _ACKNOWLEDGED, _NOTE],
+        _ACT,
+    )
+    scored = alerts.assign(tier=tier, score=score.astype(float))
+    return scored.sort_values(
+        ["tier", "score", "site", "rule"], ascending=[True, False, True, True]
+    )
+
+
+def standings(alerts: pd.DataFrame) -> pd.DataFrame:
+    """By site, the most urgent first, the `level` and `state` that sum up its `ranked` alerts.
+
+    A site is `relieved` when its last alert for action has just cleared.
+    """
+    top = alerts[alerts["tier"] == alerts.groupby("site")["tier"].transform("min")]
+    by_cause = top.groupby(["site", "cause"])["score"].max().groupby("site")
+    state = top["state"].mask(top["tier"] == _ACKNOWLEDGED, "acknowledged")
+    first_state = state.map(_STATES.index).groupby(top["site"]).min()
+    acts = alerts[alerts["level"] == "act"]
+    relieved = acts["state"].eq("cleared").groupby(acts["site"]).all()
+    sites = top.groupby("site").agg(tier=("tier", "min"), level=("level", "min"))
+    sites = sites.assign(
+        score=by_cause.max() + _OTHER_CAUSES_WEIGHT * (by_cause.sum() - by_cause.max()),
+        state=first_state.map(dict(enumerate(_STATES))).astype("str"),
+        needs_action=sites["tier"] == _ACT,
+        relieved=relieved.reindex(sites.index, fill_value=False),
+    )
+    sites["is_news"] = sites["state"].isin(NEWS_STATES)
+    in_order = sites.sort_values(["tier", "score", "site"], ascending=[True, False, True])
+    return in_order.drop(columns=["tier", "score"])

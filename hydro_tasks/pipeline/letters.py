@@ -1,0 +1,97 @@
+"""Writes one campaign's report and mail for each reader. The store is closed while it draws."""
+
+from pathlib import Path
+
+from hydro_tasks.alerts.news import as_the_report_tells, campaign_sizes, news_for, warning_keys
+from hydro_tasks.pipeline import reports
+from hydro_tasks.progress import console
+from hydro_tasks.records.errors import UserError
+from hydro_tasks.records.mail import News
+from hydro_tasks.records.report import Report
+from hydro_tasks.reporting.campaign import campaign_page
+from hydro_tasks.reporting.message import Attachment, attachment, compose
+from hydro_tasks.settings.mail import Recipient
+from hydro_tasks.settings.project import Project
+from hydro_tasks.store import mail as stored
+from hydro_tasks.store.alerts import campaign_names
+from hydro_tasks.store.database import open_store
+from hydro_tasks.store.reports import campaign_list
+
+
+class Letters:
+    """Readers who see the same share one report, which is loaded and rendered once."""
+
+    def __init__(self, project: Project, campaign: str | None = None) -> None:
+        """`campaign` is the latest one unless it is named."""
+        with open_store(project.database) as store:
+            names = campaign_names(store)
+        if not names:
+            raise UserError("There is no campaign yet. Load a file with: wellwatch run FILE")
+        if campaign is not None and campaign not in names:
+            raise UserError(f'There is no campaign "{campaign}". There are: {", ".join(names)}')
+        self._project, self._campaign = project, campaign or names[-1]
+        self._reports: dict[tuple[str, ...], Report] = {}
+        self._attachments: dict[tuple[tuple[str, ...], str, bool], Attachment | None] = {}
+        self._pages: dict[tuple[tuple[str, ...], str, bool], str] = {}
+
+    def _report(self, groups: tuple[str, ...]) -> Report:
+        if groups not in self._reports:
+            with open_store(self._project.database) as store:
+                report = reports.load_report(store, self._project, self._campaign, groups)
+            known = set(report.wells["site_group"].dropna().str.lower())
+            for group in (g for g in groups if g.strip().lower() not in known):
+                console.print(f'mail.recipients: no sampled site is in the group "{group}".')
+            self._reports[groups] = report
+        return self._reports[groups]
+
+    def write_report(self, language: str | None = None) -> Path:
+        """Write the files of the whole network's report, and give the path of its page."""
+        t, report = reports.language_of(self._project, language), self._report(())
+        with open_store(self._project.database) as store:
+            campaigns = campaign_list(store)
+        path = reports.write_report(self._project, report, t, campaigns)
+        self._pages[(), t.code, False] = path.read_text("utf-8")
+        return path
+
+    def _message(self, reader: Recipient, report: Report, news: News) -> tuple[str, bytes]:
+        t = reports.language_of(self._project, reader.language)
+        view = (report.groups, t.code, reader.alerts_only)
+        if view not in self._attachments:
+            name = f"{reports.file_stem(report.campaign)}.html"
+            parts = (t, report, reports.boundary_of(self._project), reader.alerts_only)
+            self._attachments[view] = attachment(
+                name, self._pages.pop(view, None) or campaign_page(*parts)
+            ) or attachment(name, campaign_page(*parts, with_well_pages=False))
+        sender = self._project.settings.mail.sender
+        message = compose(t, report, news, sender, reader.address, self._attachments[view])
+        return str(message["Subject"]), message.as_bytes()
+
+    def queue_news(self, reader: Recipient) -> None:
+        """Queue a mail if the report holds anything that this reader wants and was not told."""
+        report = self._report(tuple(sorted(reader.groups)))
+        if report.wells.empty:
+            return
+        with open_store(self._project.database) as store:
+            told = stored.told_to(store, reader.audience)
+        news = news_for(report, told, self._project.settings.alerts.worsened_by_pct)
+        if not (news.has_alert_news or (news.campaigns and not reader.alerts_only)):
+            return
+        subject, message = self._message(reader, report, news)
+        with open_store(self._project.database) as store, store.transaction():
+            stored.note_told(
+                store,
+                stored.queue(store, reader.address, subject, message),
+                reader.audience,
+                campaign_sizes(report),
+                warning_keys(report).tolist(),
+                report.alerts[report.alerts["state"] != "cleared"],
+                news.corrections,
+            )
+
+    def queue_again(self, reader: Recipient) -> None:
+        """Queue the report, news or not. What the reader counts as told does not change."""
+        report = self._report(tuple(sorted(reader.groups)))
+        if not report.wells.empty:
+            subject, message = self._message(reader, report, as_the_report_tells(report))
+            with open_store(self._project.database) as store:
+                stored.queue(store, reader.address, subject, message)

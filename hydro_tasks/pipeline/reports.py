@@ -1,0 +1,173 @@
+"""Gathers a campaign's report from the store, and writes its files."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from hydro_tasks.alerts.advice import advise
+from hydro_tasks.alerts.ranking import ranked, standings
+from hydro_tasks.alerts.rules import Rule, rules_in_force
+from hydro_tasks.alerts.verdicts import Verdicts
+from hydro_tasks.catalog.limits import QUANTITIES
+from hydro_tasks.catalog.parameters import PARAMETERS
+from hydro_tasks.chemistry.ccme import ccme_wqi
+from hydro_tasks.chemistry.water_types import major_ions_meq_l, water_type
+from hydro_tasks.pipeline.alerts import warnings_as_of
+from hydro_tasks.progress import console
+from hydro_tasks.records.arrays import Floats
+from hydro_tasks.records.errors import UserError
+from hydro_tasks.records.report import Report
+from hydro_tasks.reporting.campaign import campaign_page, lab_page
+from hydro_tasks.reporting.language import Language
+from hydro_tasks.reporting.maps import read_boundary
+from hydro_tasks.reporting.pages import render, save
+from hydro_tasks.reporting.workbook import workbook
+from hydro_tasks.settings.project import Project
+from hydro_tasks.store import alerts as stored_alerts
+from hydro_tasks.store.database import Store
+from hydro_tasks.store.models import load_model_card
+from hydro_tasks.store.reports import Scope
+
+# What one page can hold and still open at once on a phone.
+MOST_VALUES = 1_200_000
+MOST_SOURCE_CELLS = 400_000
+MOST_FINDINGS = 2_000
+
+
+def language_of(project: Project, code: str | None = None) -> Language:
+    return Language(code or project.settings.report.language, project.root / "translations")
+
+
+def boundary_of(project: Project) -> list[Floats]:
+    """The map's outlines. A fault in them is told, but must not keep alerts from their readers."""
+    name = project.settings.report.boundary
+    try:
+        return read_boundary(project.root / name) if name else []
+    except UserError as error:
+        console.print(f"{error} The map is drawn without it.")
+        return []
+
+
+def file_stem(campaign: str) -> str:
+    """A file name that is safe everywhere, and is this campaign's alone."""
+    plain = re.sub(r"[^\w-]+", "-", campaign.lower()).strip("-")[:60]
+    if plain != campaign:
+        plain += "-" + hashlib.sha256(campaign.encode()).hexdigest()[:4]
+    return f"report-{plain}"
+
+
+def _with_earlier_values(
+    alerts: pd.DataFrame, history: pd.DataFrame, campaign: str
+) -> pd.DataFrame:
+    """Add what each changed alert's quantity `was` in the last sound sample before the campaign."""
+    earlier = history[history["campaign"].ne(campaign) & history["status"].ne("held")]
+    was = pd.Series(np.nan, alerts.index)
+    changed = alerts[alerts["state"].isin(["new", "worsened", "cleared"])]
+    for code, found in changed.groupby("parameter"):
+        if (column := QUANTITIES[str(code)].column) in earlier:
+            was[found.index] = found["site"].map(earlier.groupby("site")[column].last())
+    return alerts.assign(was=was)
+
+
+def _chart_limits(rules: list[Rule]) -> dict[str, dict[str, list[float]]]:
+    limits: dict[str, dict[str, list[float]]] = {"irrigation": {}, "drinking": {}, "mixed": {}}
+    for use, found in limits.items():
+        for rule in rules:
+            if "mixed" in (use, rule.use) or use == rule.use:
+                fixed = [band.limit for band in rule.bands if not np.isnan(band.limit)]
+                found[rule.parameter] = sorted({*found.get(rule.parameter, []), *fixed})
+    return limits
+
+
+def load_report(
+    store: Store, project: Project, campaign: str, groups: Sequence[str] = ()
+) -> Report:
+    """The report of a campaign, as the store now knows it, for some groups or for all sites."""
+    settings, scope = project.settings, Scope(store, campaign, groups)
+    rules = rules_in_force(settings.alerts)
+    is_latest = campaign == stored_alerts.campaign_names(store)[-1]
+    wells = scope.wells(settings.alerts.default_use)
+    columns = [parameter.column for parameter in PARAMETERS.values()]
+    width = max(int(wells[columns].notna().any().sum()), 1)
+    history = scope.history(depth=max(MOST_VALUES // (width * max(len(wells), 1)), 2))
+    qualified = scope.qualified()
+    traced = history if len(history) * width <= MOST_SOURCE_CELLS else history[history["age"] == 1]
+    sources = scope.sources(traced)
+
+    alerts = ranked(_with_earlier_values(scope.alerts(), history, campaign))
+    standing = standings(alerts)
+    uses = history.assign(site_use=history["site"].map(wells["site_use"]))
+    excursions = Verdicts(uses, qualified, rules).excursions()
+    sampled = stored_alerts.routine_samples(store, campaign, settings.alerts.default_use)
+    sampled = sampled[sampled["site"].isin(wells.index)]
+    verdicts = Verdicts(sampled, stored_alerts.qualified_values(store, [campaign]), rules)
+    sampled_groups = verdicts.samples["site"].map(wells["site_group"]).fillna("")
+
+    open_acts = alerts.loc[alerts["level"].eq("act") & alerts["state"].ne("cleared"), "site"]
+    wells = wells.loc[standing.index.append(wells.index.difference(standing.index))].rename_axis(
+        "site"
+    )
+    wells = wells.join(standing[["level", "state"]]).assign(
+        **{
+            flag: standing[flag].reindex(wells.index, fill_value=False)
+            for flag in ("needs_action", "relieved", "is_news")
+        },
+        rated_index=wells["iwqi_hazard"].where(wells["status"] != "held"),
+        water_type=pd.Series(water_type(major_ions_meq_l(wells)), wells.index).astype("str"),
+        ccme=ccme_wqi(excursions, history["site"]),
+        fit_to_blend=wells["last_status"].ne("held")
+        & wells["iwqi_hazard"].notna()
+        & ~wells.index.isin(open_acts),
+    )
+    wells = wells.join(advise(wells, settings.index, settings.report.blend_within_km))
+
+    warnings = (
+        stored_alerts.early_warnings_of(store, campaign)
+        if is_latest
+        else warnings_as_of(store, campaign, settings.alerts)
+    )
+    findings, finding_count = scope.findings(MOST_FINDINGS)
+    return Report(
+        network=settings.network.name,
+        synthetic=settings.network.synthetic,
+        campaign=campaign,
+        groups=tuple(groups),
+        campaigns=scope.campaigns(),
+        wells=wells,
+        history=history,
+        history_is_cut=bool((history["site_sample_count"] > history["age"].max()).any())
+        or len(traced) < len(history),
+        qualified=qualified,
+        sources=sources,
+        alerts=alerts,
+        warnings=warnings[warnings["site"].isin(wells.index)],
+        limits=verdicts.tally(),
+        chart_limits=_chart_limits(rules),
+        ccme_by_group=ccme_wqi(verdicts.excursions(), sampled_groups),
+        findings=findings,
+        finding_count=finding_count,
+        notes=scope.notes(),
+        resample=scope.resample(),
+        model_card=load_model_card(store) if is_latest and not groups else None,
+    )
+
+
+def write_report(project: Project, report: Report, t: Language, campaigns: pd.DataFrame) -> Path:
+    """Write the report, its workbook, its page for the lab and the index of all `campaigns`."""
+    folder, stem = project.folder("reports"), file_stem(report.campaign)
+    if t.code != language_of(project).code:
+        stem += f".{t.code}"
+    path = save(folder / f"{stem}.html", campaign_page(t, report, boundary_of(project)))
+    save(folder / f"{stem}.xlsx", workbook(t, report))
+    save(folder / f"{stem}.lab.html", lab_page(t, report))
+    stems = campaigns["campaign"].map(file_stem)
+    listed = campaigns.assign(stem=[s if (folder / f"{s}.html").exists() else "" for s in stems])
+    save(
+        folder / "index.html",
+        render("campaign/index.html", language_of(project), report=report, campaigns=listed),
+    )
+    return path

@@ -1,0 +1,42 @@
+"""Everything that a campaign's report shows, as of that campaign and for one set of groups."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from hydro_tasks.records.model_card import ModelCard
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+HEADLINE_WELLS = 10
+NEWS_STATES = ("new", "worsened")
+
+
+@dataclass(frozen=True)
+class Report:
+    """No table holds a site outside `groups`, where there are any."""
+
+    network: str
+    synthetic: bool
+    campaign: str
+    groups: tuple[str, ...]
+    # Oldest first: ordered_on, and counts of sites sampled, rated, flagged, held and in each class.
+    campaigns: "pd.DataFrame"
+    # By site, the most urgent first: its particulars, its latest sound sample and the advice on
+    # it, and the `level` and `state` that sum up its alerts.
+    wells: "pd.DataFrame"
+    # Each site's latest routine samples, by site and then oldest first.
+    history: "pd.DataFrame"
+    history_is_cut: bool
+    qualified: "pd.DataFrame"  # the censored values in `history`
+    sources: "pd.DataFrame"  # sample_id, parameter, file and cell of its values
+    alerts: "pd.DataFrame"  # the most urgent first
+    warnings: "pd.DataFrame"
+    limits: "pd.DataFrame"  # each limit, with the campaign's verdicts counted
+    chart_limits: dict[str, dict[str, list[float]]]  # by use, then by parameter
+    ccme_by_group: "pd.Series[float]"
+    findings: "pd.DataFrame"  # the gravest; `finding_count` counts them all
+    finding_count: int
+    notes: list[tuple[str, str, dict[str, Any]]]  # file, code and arguments, of how files were read
+    resample: "pd.DataFrame"
+    model_card: ModelCard | None  # None for a past campaign or a group: it is of all wells, now

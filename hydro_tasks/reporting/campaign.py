@@ -1,0 +1,102 @@
+"""Renders a campaign's report, and its page for the lab."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from hydro_tasks.catalog.limits import LIMIT_SETS, QUANTITIES
+from hydro_tasks.records.arrays import Floats
+from hydro_tasks.records.report import HEADLINE_WELLS, Report
+from hydro_tasks.reporting import diagrams, quality_section, summary, wording
+from hydro_tasks.reporting.charts import class_shares
+from hydro_tasks.reporting.drawing import CLASS_COLOURS, CLASS_SIGNS, Picture
+from hydro_tasks.reporting.language import Language
+from hydro_tasks.reporting.maps import class_map
+from hydro_tasks.reporting.model_section import summarise
+from hydro_tasks.reporting.pages import render
+from hydro_tasks.reporting.well_pages import ccme_text, well_pages
+
+CAMPAIGNS_CHARTED = 16
+
+
+def _diagrams(t: Language, report: Report) -> list[tuple[Picture, str]]:
+    sound = report.wells[report.wells["status"] != "held"]
+    drawn = []
+    for draw, needs in (
+        (diagrams.piper, "water_type"),
+        (diagrams.stiff, "water_type"),
+        (diagrams.ussl, "ussl_class"),
+        (diagrams.wilcox, "wilcox_class"),
+    ):
+        if len(wells := sound.dropna(subset=needs)):
+            drawn.append((draw(wells, t), t(f"diagram.{draw.__name__}_caption")))
+    return drawn
+
+
+def _quality(t: Language, report: Report) -> dict[str, Any]:
+    return {
+        "report": report,
+        "labels": wording.site_labels(report.wells),
+        "findings": quality_section.worded_findings(t, report),
+        "notes": quality_section.reading_notes(t, report),
+        "resample": quality_section.worded_resample(t, report),
+    }
+
+
+def _warnings(t: Language, report: Report) -> dict[str, Any]:
+    found = report.warnings
+    raised = summary.raised_warnings(found)
+    return {
+        "warnings": [
+            (w.site, wording.warning_text(t, w)) for w in raised.head(HEADLINE_WELLS).itertuples()
+        ],
+        "warning_counts": found["kind"].value_counts().to_dict(),
+    }
+
+
+def campaign_page(
+    t: Language,
+    report: Report,
+    boundary: Sequence[Floats] = (),
+    alerts_only: bool = False,
+    with_well_pages: bool = True,
+) -> str:
+    """The whole report as one HTML page. `alerts_only` leaves out chemistry, quality and models."""
+    wells = report.wells
+    urgent = wells[wells["needs_action"]].head(HEADLINE_WELLS)
+    rated = wells.assign(
+        iwqi_hazard_class=wells["iwqi_hazard_class"].where(wells["status"] != "held")
+    )
+    card = None if alerts_only else report.model_card
+    return render(
+        "campaign/report.html",
+        t,
+        **_quality(t, report),
+        **_warnings(t, report),
+        alerts_only=alerts_only,
+        verdict=summary.verdict(t, report),
+        changes=summary.change_counts(wells),
+        entries=summary.entries(t, report, report.alerts, urgent),
+        causes=summary.cause_counts(t, report),
+        groups=summary.group_table(t, report),
+        wells=rated,
+        site_causes=summary.causes_by_site(t, report),
+        positions={site: position for position, site in enumerate(wells.index)},
+        map=class_map(rated, t, boundary, list(urgent.index)),
+        shares=class_shares(report.campaigns.tail(CAMPAIGNS_CHARTED), t),
+        diagrams=[] if alerts_only else _diagrams(t, report),
+        water_types=wells.loc[wells["status"] != "held", "water_type"].value_counts(),
+        studies=[summarise(t, study) for study in (card.iwqi, card.alkalinity)] if card else [],
+        well_pages=well_pages(t, report) if with_well_pages else None,
+        class_colours=CLASS_COLOURS,
+        class_signs=CLASS_SIGNS,
+        limit_sets=LIMIT_SETS,
+        quantities=QUANTITIES,
+        ccme_text=partial(ccme_text, t),
+        type_name=partial(diagrams.type_name, t),
+    )
+
+
+def lab_page(t: Language, report: Report) -> str:
+    """The data-quality section alone, to forward to the lab."""
+    return render("campaign/lab.html", t, **_quality(t, report))

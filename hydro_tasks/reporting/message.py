@@ -1,0 +1,181 @@
+"""Writes the e-mail: a subject that states the news, a short body, and the report attached."""
+
+import io
+import zipfile
+from dataclasses import dataclass
+from email.message import EmailMessage
+from email.policy import SMTP
+from email.utils import formatdate, make_msgid
+
+import css_inline
+
+from hydro_tasks.records.mail import News
+from hydro_tasks.records.report import HEADLINE_WELLS, Report
+from hydro_tasks.reporting import summary, wording
+from hydro_tasks.reporting.charts import class_shares_png, shares_alt
+from hydro_tasks.reporting.drawing import one_line
+from hydro_tasks.reporting.language import Language
+from hydro_tasks.reporting.pages import render
+
+# Encoding adds 37 %, so an attachment of this size keeps the whole mail under 10 MB.
+LARGEST_ATTACHMENT_BYTES = 7_000_000
+_CAMPAIGNS_CHARTED = 5
+_WARNINGS_LISTED = 3
+_POLICY = SMTP.clone(cte_type="7bit")
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    content: bytes
+
+
+def attachment(name: str, page: str) -> Attachment | None:
+    """The report as it is, or zipped where it is large; None where even that is too large."""
+    content = page.encode()
+    if len(content) <= LARGEST_ATTACHMENT_BYTES:
+        return Attachment(name, content)
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(name, content)
+    fits = packed.tell() <= LARGEST_ATTACHMENT_BYTES
+    return Attachment(name.removesuffix("html") + "zip", packed.getvalue()) if fits else None
+
+
+def _news_items(t: Language, report: Report, news: News) -> list[str]:
+    """What changed, in a few words each."""
+    changes, standings = summary.change_counts(news.standings), news.standings
+    counts = {state: changes[state] for state in ("new", "worsened", "cleared")}
+    if not news.first:
+        counts["corrected"] = len(
+            news.corrections.drop_duplicates(["site", "parameter", "measured_in"])
+        )
+        counts["confirmed"] = len(news.confirmed)
+    if not any(counts.values()):
+        counts["noted"] = int((standings["is_news"] & ~standings["needs_action"]).sum())
+        counts["warned"] = len(news.warnings)
+    items = [t(f"subject.{kind}", n=count) for kind, count in counts.items() if count]
+    if not (counts["new"] or counts["worsened"]):
+        items = items or [t("subject.nothing")]
+        if still := int(report.wells["needs_action"].sum()):
+            items.append(t("subject.still", n=still))
+    return items
+
+
+def _some(items: list[str], most: int = HEADLINE_WELLS) -> str:
+    return ", ".join(items[:most]) + (", …" if len(items) > most else "")
+
+
+def _paragraphs(t: Language, report: Report, news: News) -> list[tuple[str, list[str]]]:
+    """What follows the headline wells: headings, each with its lines."""
+    labels, sites = wording.site_labels(report.wells), news.standings
+    causes = [f"{cause} {t.number(count)}" for cause, count in summary.cause_counts(t, report)]
+    by_group = report.wells.loc[report.wells["needs_action"], "site_group"].value_counts()
+    groups = [f"{one_line(str(name), 60)} {t.number(count)}" for name, count in by_group.items()]
+    totals = [t("mail.by_cause", counts=_some(causes))] if causes else []
+    if len(groups) > 1:
+        totals.append(t("mail.by_group", counts=_some(groups, 5)))
+    warnings = [
+        t("mail.warning", site=labels[str(w.site)], text=wording.warning_text(t, w))
+        for w in summary.raised_warnings(news.warnings).head(_WARNINGS_LISTED).itertuples()
+    ]
+    if (unlisted := len(news.warnings) - len(warnings)) > 0:
+        warnings.append(t("mail.unlisted", count=unlisted))
+    confirmed = [
+        t("mail.warning", site=labels[str(a.site)], text=wording.alert_fact(t, a))
+        for a in news.confirmed.head(HEADLINE_WELLS).itertuples()
+    ]
+    relieved = _some([labels[site] for site in sites.index[sites["relieved"]]])
+    paragraphs = {
+        "mail.confirmed": confirmed,
+        "mail.totals": totals,
+        "mail.relieved": [relieved] if relieved else [],
+        "warning.title": warnings,
+    }
+    return [(t(heading), lines) for heading, lines in paragraphs.items() if lines]
+
+
+def _body_values(t: Language, report: Report, news: News) -> dict[str, object]:
+    sites, labels = news.standings, wording.site_labels(report.wells)
+    # After the first mail, wells whose alerts merely go on are counted and not listed.
+    listed = sites[sites["needs_action"] & (sites["is_news"] | news.first)]
+    if listed.empty:
+        listed = sites[sites["is_news"] & (sites["level"] == "note")]
+    corrections = dict.fromkeys(
+        (labels.get(str(c.site), one_line(str(c.site))), wording.correction_text(t, c))
+        for c in news.corrections.itertuples()
+    )
+    since = t("headline.first")
+    if not news.first:
+        since = t("mail.since")
+    elif len(report.campaigns) > 1:
+        since = t("mail.since_campaign", campaign=one_line(report.campaigns.index[-2], 60))
+    return {
+        "report": report,
+        "verdict": summary.verdict(t, report),
+        "since": since,
+        "changes": summary.change_counts(sites),
+        "entries": summary.entries(t, report, news.alerts, listed.head(HEADLINE_WELLS)),
+        "unlisted": max(len(listed) - HEADLINE_WELLS, 0),
+        "corrections": list(corrections),
+        "paragraphs": _paragraphs(t, report, news),
+        "late": [one_line(name, 60) for name in news.campaigns if name != report.campaign],
+        "most": HEADLINE_WELLS,
+    }
+
+
+def _closing(t: Language, report: Report, attached: Attachment | None) -> str:
+    sentences = [t("mail.attached" if attached else "mail.not_attached")]
+    if held := int(report.campaigns["held"].iloc[-1]):
+        sentences.append(t("mail.held", n=held))
+    if report.alerts["checked"].eq("no").any():
+        sentences.append(t("limits.dagger"))
+    return " ".join(sentences)
+
+
+def compose(
+    t: Language,
+    report: Report,
+    news: News,
+    sender: str,
+    address: str | None,
+    attached: Attachment | None,
+) -> EmailMessage:
+    """The message for one reader."""
+    title = one_line(t("subject.title", network=report.network, campaign=report.campaign), 90)
+    subject = t("subject.line", news=", ".join(_news_items(t, report, news)), title=title)
+    if report.synthetic:
+        subject = t("subject.synthetic", subject=subject)
+    domain = sender.rpartition("@")[2]
+    message = EmailMessage(_POLICY)
+    # A mail program would decode "=?...?=" in a name, and could find a line break in it.
+    message["Subject"] = one_line(subject, 300).replace("=?", "= ?")
+    message["From"] = f"Wellwatch <{sender}>"
+    if address:
+        message["To"] = address
+    message["Date"] = formatdate(localtime=True)
+    message["Message-ID"] = make_msgid(domain=domain)
+    message["Auto-Submitted"] = "auto-generated"
+
+    campaigns = report.campaigns.tail(_CAMPAIGNS_CHARTED)
+    figure_id = make_msgid("shares", domain)
+    values = _body_values(t, report, news) | {
+        "title": title,
+        "closing": _closing(t, report, attached),
+        "figure_id": figure_id.strip("<>"),
+        "figure_alt": shares_alt(campaigns, t),
+    }
+    message.set_content(render("mail/body.txt", t, **values), cte="quoted-printable")
+    html = css_inline.inline(render("mail/body.html", t, **values))
+    message.add_alternative(html, subtype="html", cte="quoted-printable")
+    *_, html_part = message.iter_parts()
+    html_part.add_related(
+        class_shares_png(campaigns, t), "image", "png", cid=figure_id, disposition="inline"
+    )
+    if attached:
+        is_zip = attached.name.endswith(".zip")
+        kind, params = (
+            (("application", "zip"), {}) if is_zip else (("text", "html"), {"charset": "utf-8"})
+        )
+        message.add_attachment(attached.content, *kind, filename=attached.name, params=params)
+    return message

@@ -1,0 +1,85 @@
+"""The model card of the campaign report, in plain words."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from hydro_tasks.catalog.limits import QUANTITIES
+from hydro_tasks.catalog.parameters import PARAMETERS
+from hydro_tasks.records.model_card import BASELINES, StudyCard
+from hydro_tasks.reporting.charts import errors_over_time
+from hydro_tasks.reporting.drawing import Picture, canvas, picture
+from hydro_tasks.reporting.language import Language
+from hydro_tasks.reporting.studies.shap_figures import beeswarm, importance
+
+_CODES = {p.column: code for code, p in (QUANTITIES | PARAMETERS).items() if code != "infiltration"}
+
+
+@dataclass(frozen=True)
+class StudySummary:
+    """One study's card, worded."""
+
+    study: str
+    sentences: list[str]
+    scores: pd.DataFrame
+    figures: list[tuple[Picture, str]]  # each with its caption
+
+
+def _input_name(t: Language, column: str) -> str:
+    return t.sentences.get(f"parameter.{_CODES.get(column, column)}", column)
+
+
+def _shap_figure(t: Language, shap: pd.DataFrame) -> tuple[Picture, str]:
+    ranked = importance(shap).index[::-1]
+    leaders = t.join(_input_name(t, column) for column in ranked[:3])
+    with canvas(4.8, 1.2 + 0.3 * len(ranked)) as figure:
+        words = [t(f"model.shap_{part}") for part in ("axis", "colour", "low", "high")]
+        beeswarm(figure, shap, lambda column: _input_name(t, column), *words)
+        figure.axes[0].xaxis.set_major_formatter(lambda value, _: t.number(value))
+        drawn = picture(figure, t("model.shap_alt", inputs=leaders))
+    model = t(f"model_name.{shap['model'].iloc[0]}")
+    return drawn, t("model.shap_caption", inputs=leaders, model=model)
+
+
+def _outcome(t: Language, card: StudyCard) -> list[str]:
+    """The best model's error beside the best baseline's, on the hardest test that was made."""
+    tested = card.pooled[card.pooled["validation"] == card.pooled["validation"].min()]
+    best = (
+        tested.sort_values("rmse", kind="stable").groupby(tested["model"].isin(BASELINES)).head(1)
+    )
+    return [
+        t(
+            f"model.{'baseline' if row.model in BASELINES else 'best'}_{card.study}",
+            model=t(f"model_name.{row.model}"),
+            error=row.rmse,
+            test=t(f"model.on_{row.validation}"),
+        )
+        for row in best.itertuples()
+    ]
+
+
+def summarise(t: Language, card: StudyCard) -> StudySummary:
+    sentences = [t(f"model_reason.{r.code}", **r.arguments) for r in card.missing]
+    figures = []
+    if (scheme := card.scheme) is not None:
+        told = [
+            t(
+                "model.learned",
+                n=scheme.samples_used,
+                wells=scheme.wells,
+                campaigns=scheme.campaigns,
+            )
+        ]
+        if scheme.samples_used < scheme.samples_available:
+            told.append(t("model.drawn", total=scheme.samples_available))
+        if 0 < scheme.held_out_campaigns < scheme.campaigns:
+            told.append(t("model.latest_held_out", count=scheme.held_out_campaigns))
+        if scheme.tuning_samples:
+            told.append(t("model.tuned_on", count=scheme.tuning_samples))
+        sentences = [" ".join(_outcome(t, card)), " ".join(told), *sentences]
+    if card.study == "iwqi":
+        if len(card.shap):
+            figures.append(_shap_figure(t, card.shap))
+        if len(by_campaign := card.scores[card.scores["validation"] == "loco"]):
+            figures.append((errors_over_time(by_campaign, t), t("model.errors_caption")))
+    return StudySummary(card.study, sentences, card.pooled, figures)

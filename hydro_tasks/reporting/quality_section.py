@@ -1,0 +1,62 @@
+"""Words the findings and the reading notes, for the report and for the lab."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from hydro_tasks.catalog.messages import word
+from hydro_tasks.records.report import Report
+from hydro_tasks.reporting.language import Language
+
+
+def _worder(t: Language) -> Callable[[str, dict[str, Any]], str]:
+    return partial(
+        word,
+        templates=t.section("message"),
+        name_of=lambda code: t(f"parameter.{code}"),
+        number=lambda value: t.number(value, 6, trim=True),
+    )
+
+
+def worded_findings(t: Language, report: Report) -> pd.DataFrame:
+    """The report's findings, each with its `message` and `place`, and no missing text."""
+    worded, messages = _worder(t), []
+    for check, stored, alike in report.findings[["check", "arguments", "alike"]].to_numpy():
+        arguments = json.loads(stored)
+        if (
+            report.groups
+            and "other_site" in arguments
+            and arguments["other_site"] not in report.wells.index
+        ):
+            arguments["other_site"] = t("quality.other_site")
+        others = " " + t("quality.alike", n=alike - 1) if alike > 1 else ""
+        messages.append(worded(check, arguments) + others)
+    found = report.findings[["site", "campaign", "severity", "file", "sheet", "cell"]].fillna("")
+    places = [" · ".join(filter(None, row)) for row in found[["file", "sheet", "cell"]].to_numpy()]
+    return found.assign(message=messages, place=places)
+
+
+def reading_notes(t: Language, report: Report) -> dict[str, list[str]]:
+    """Each thing that the reader chose or passed over, with the files that it is true of."""
+    worded, notes = _worder(t), defaultdict(list)
+    # A unit that the chemistry decided matters more than a column that was passed over.
+    for file, code, arguments in sorted(report.notes, key=lambda n: not n[1].startswith("unit_")):
+        notes[worded(code, arguments)].append(file)
+    return notes
+
+
+def worded_resample(t: Language, report: Report) -> pd.DataFrame:
+    """The resample list, with its reasons and parameters in words."""
+    wanted = report.resample
+    return wanted.assign(
+        reason=[t(f"resample.{reason.replace(' ', '_')}") for reason in wanted["reason"]],
+        parameters=[
+            ", ".join(t(f"parameter.{code}") for code in codes.split())
+            for codes in wanted["parameters"].fillna("")
+        ],
+        site_group=wanted["site_group"].fillna(""),
+    )

@@ -1,0 +1,140 @@
+"""The few things that a reader must see first: the verdict, the headline wells and the counts."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import pandas as pd
+
+from hydro_tasks.records.report import Report
+from hydro_tasks.reporting import wording
+from hydro_tasks.reporting.drawing import one_line
+from hydro_tasks.reporting.language import Language
+
+FACTS_IN_AN_ENTRY = 2
+CAUSES_IN_A_GROUP = 3
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One well with all its alerts, as a headline."""
+
+    site: str
+    label: str
+    group: str
+    level: str
+    state: str
+    facts: list[tuple[str, str]]  # state and sentence
+    also: list[str]  # the further causes
+    actions: list[str]
+
+
+def entries(t: Language, report: Report, alerts: pd.DataFrame, sites: pd.DataFrame) -> list[Entry]:
+    """An entry for each of `sites`, which has their standings, from their ranked `alerts`."""
+    labels = wording.site_labels(report.wells.loc[sites.index])
+    mine = alerts[alerts["site"].isin(sites.index)]
+    mine = mine[mine["tier"] == mine.groupby("site")["tier"].transform("min")]
+    # The sum of nitrate and nitrite is told only where neither is over its own limit.
+    is_sum = mine["parameter"] == "no3_no2"
+    mine = pd.concat([mine[~is_sum], mine[is_sum]]).drop_duplicates(["site", "cause"])
+    by_site = defaultdict(list)
+    for alert in mine.sort_values("score", ascending=False, kind="stable").itertuples():
+        by_site[alert.site].append(alert)
+    found = []
+    for site, level, state in sites[["level", "state"]].itertuples():
+        causes = by_site[site]
+        # Whatever made the well news is shown, even beside graver alerts that go on.
+        leading = next((a for a in causes if a.state == state), causes[0])
+        causes = [leading, *(a for a in causes if a is not leading)]
+        shown = causes[:FACTS_IN_AN_ENTRY]
+        per_concern = {a.concern: a for a in reversed(causes)}.values()
+        actions = [wording.alert_action(t, a) for a in sorted(per_concern, key=lambda a: a.concern)]
+        if not all(a.confirmed and a.state != "not resampled" for a in shown):
+            actions.insert(0, t("action.resample"))
+        group = report.wells.at[site, "site_group"]
+        found.append(
+            Entry(
+                site=site,
+                label=labels[site],
+                group=one_line(group, 60) if isinstance(group, str) else "",
+                level=level,
+                state=state,
+                facts=[(str(a.state), wording.alert_fact(t, a)) for a in shown],
+                also=[wording.cause_name(t, str(a.cause)) for a in causes[FACTS_IN_AN_ENTRY:]],
+                actions=actions,
+            )
+        )
+    return found
+
+
+def raised_warnings(warnings: pd.DataFrame) -> pd.DataFrame:
+    """Trends and falls: those nearest to a limit first, and then the deepest."""
+    raised = warnings[warnings["kind"].isin(["fall", "trend"])]
+    return raised.sort_values(["years_to_limit", "change", "site", "parameter"])
+
+
+def change_counts(standings: pd.DataFrame) -> dict[str, int]:
+    """How many wells need action in each state, and how many no longer do."""
+    states = standings.loc[standings["needs_action"], "state"]
+    counts = {s: int(states.eq(s).sum()) for s in ("new", "worsened", "ongoing", "not resampled")}
+    return counts | {"cleared": int(standings["relieved"].sum())}
+
+
+def verdict(t: Language, report: Report) -> str:
+    """Such as "13 of 25 wells need action"."""
+    count, total = int(report.wells["needs_action"].sum()), len(report.wells)
+    if count:
+        return t("verdict.some", n=count, total=total)
+    if (report.alerts["level"].eq("act") & report.alerts["state"].ne("cleared")).any():
+        return t("verdict.acknowledged")
+    decided = report.limits.loc[report.limits["level"] == "act", ["meets", "exceeds"]]
+    return t("verdict.none" if decided.to_numpy().any() else "verdict.untested")
+
+
+def _acts(report: Report) -> pd.DataFrame:
+    alerts = report.alerts
+    wanted = (
+        alerts["level"].eq("act") & alerts["state"].ne("cleared") & alerts["acknowledged"].isna()
+    )
+    return alerts[wanted].drop_duplicates(["site", "cause"])
+
+
+def cause_counts(t: Language, report: Report) -> list[tuple[str, int]]:
+    """The wells that need action for each cause, the commonest first."""
+    counts = _acts(report)["cause"].value_counts()
+    return [(wording.cause_name(t, str(cause)), count) for cause, count in counts.items()]
+
+
+def causes_by_site(t: Language, report: Report) -> dict[str, str]:
+    """For each site, the causes of its gravest open alerts."""
+    alerts = report.alerts[report.alerts["state"] != "cleared"]
+    alerts = alerts[alerts["tier"] == alerts.groupby("site")["tier"].transform("min")]
+    names = {cause: wording.cause_name(t, cause) for cause in alerts["cause"].unique()}
+    causes = defaultdict(list)
+    for site, cause in alerts[["site", "cause"]].drop_duplicates().to_numpy():
+        causes[site].append(names[cause])
+    return {site: ", ".join(found) for site, found in causes.items()}
+
+
+def group_table(t: Language, report: Report) -> pd.DataFrame:
+    """A row for each group of sites, that with the most wells in need of action first."""
+    wells = report.wells.assign(
+        group=report.wells["site_group"].fillna(""),
+        raised=report.wells["needs_action"] & report.wells["is_news"],
+    )
+    table = wells.groupby("group").agg(
+        wells=("group", "size"),
+        needs_action=("needs_action", "sum"),
+        raised=("raised", "sum"),
+        relieved=("relieved", "sum"),
+        median_index=("rated_index", "median"),
+    )
+    acts = _acts(report)
+    counts = acts.groupby([acts["site"].map(wells["group"]), "cause"]).size()
+    commonest = counts.sort_values(ascending=False, kind="stable").groupby(level=0)
+    causes = defaultdict(list)
+    for group, cause, count in commonest.head(CAUSES_IN_A_GROUP).reset_index().to_numpy():
+        causes[group].append(f"{wording.cause_name(t, cause)}\u00a0{t.number(count)}")
+    table = table.assign(
+        causes=[", ".join(causes[group]) for group in table.index], ccme=report.ccme_by_group
+    )
+    return table.sort_values("needs_action", ascending=False, kind="stable").reset_index()

@@ -1,0 +1,165 @@
+"""The data from which the report's script lays out each well's page. All wording is done here."""
+
+from collections import defaultdict
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hydro_tasks.catalog.iwqi import COMPONENTS
+from hydro_tasks.catalog.limits import QUANTITIES
+from hydro_tasks.catalog.parameters import PARAMETERS
+from hydro_tasks.chemistry import ccme
+from hydro_tasks.chemistry.classes import band
+from hydro_tasks.chemistry.water_types import major_ions_meq_l
+from hydro_tasks.records.report import Report
+from hydro_tasks.reporting import wording
+from hydro_tasks.reporting.diagrams import STIFF_AXES, type_name
+from hydro_tasks.reporting.language import Language
+from hydro_tasks.reporting.summary import raised_warnings
+
+_ALWAYS_CHARTED = ("iwqi_hazard", "ec", "water_level")
+_INDICES = {
+    "iwqi_hazard": "iwqi_hazard",
+    "iwqi": "iwqi",
+    "sar": "sar",
+    "rsc": "rsc_meq_l",
+    "na_pct": "na_pct",
+    "charge_balance": "charge_balance_pct",
+}
+
+
+def ccme_text(t: Language, index: float) -> str:
+    """Such as "82 (good)"."""
+    if np.isnan(index):
+        return t.number(None)
+    name = ccme.CLASS_NAMES[band(np.array([index]), ccme.CLASS_LIMITS)[0]]
+    return f"{t.number(np.floor(index))} ({t(f'ccme.{name}')})"
+
+
+def _compact(values: Any, digits: int = 5) -> list[float | None]:
+    """Numbers as short as JSON can write them, with null for none."""
+    numbers = np.asarray(values, dtype=np.float64)
+    unique, position = np.unique(numbers, return_inverse=True)
+    short = [float(f"{value:.{digits}g}") if np.isfinite(value) else None for value in unique]
+    whole = [int(value) if value and value.is_integer() else value for value in short]
+    return list(np.array(whole, dtype=object)[position].tolist())
+
+
+def _series(t: Language, report: Report) -> tuple[list[dict[str, Any]], list[str]]:
+    """A row of the history table for each thing measured, and the files that its cells are in."""
+    history = report.history
+    sample = pd.Index(history["sample_id"])
+    sources = report.sources.assign(row=sample.get_indexer(pd.Index(report.sources["sample_id"])))
+    file, files = pd.factorize(sources["file"])
+    cells = dict(list(sources.assign(file=file).groupby("parameter")))
+    censored = report.qualified[report.qualified["qualifier"].isin(["<", ">"])]
+    censored = censored.assign(row=sample.get_indexer(pd.Index(censored["sample_id"])))
+    bounds = dict(list(censored.groupby("parameter")))
+    series = []
+    for code, column in (_INDICES | {c: p.column for c, p in PARAMETERS.items()}).items():
+        values = history[column].to_numpy(np.float64, copy=True)
+        if np.isnan(values).all() and code not in bounds:
+            continue
+        signs, cell, in_file = np.full((3, len(history)), "", dtype=object)
+        if code in bounds:
+            values[bounds[code]["row"]] = bounds[code]["bound"]
+            signs[bounds[code]["row"]] = bounds[code]["qualifier"]
+        if code in cells:
+            cell[cells[code]["row"]] = cells[code]["cell"]
+            in_file[cells[code]["row"]] = cells[code]["file"]
+        series.append(
+            {
+                "code": code,
+                "name": t(f"parameter.{code}"),
+                "unit": QUANTITIES[code].unit.replace(" as ", " ") if code in QUANTITIES else "",
+                "values": _compact(values.round(1) if code in _INDICES else values),
+                "signs": signs.tolist() if code in bounds else [],
+                "cells": cell.tolist() if code in cells else [],
+                "files": in_file.tolist() if code in cells else [],
+            }
+        )
+    return series, list(files)
+
+
+def _about(t: Language, well: wording.Row) -> list[str]:
+    particulars = [well.site_group, well.site_type, t(f"use.{well.site_use}"), well.crop]
+    if well.status != "held":
+        if isinstance(well.water_type, str):
+            particulars.append(t("well.water_type", name=type_name(t, well.water_type)))
+        if isinstance(well.ussl_class, str):
+            particulars.append(f"USSL {well.ussl_class}")
+    if not np.isnan(well.ccme):
+        particulars.append(f"CCME {ccme_text(t, well.ccme)}")
+    return [part for part in particulars if isinstance(part, str)]
+
+
+def well_pages(t: Language, report: Report) -> dict[str, Any]:
+    """Wells are in the order of `report.wells`. A sentence stands once, and is cited by number."""
+    sentences: dict[str, int] = {}
+
+    def said(*texts: str) -> list[int]:
+        return [sentences.setdefault(text, len(sentences)) for text in texts]
+
+    alerts, warnings, charted = defaultdict(list), defaultdict(list), defaultdict(list)
+    for alert in report.alerts.itertuples():
+        texts = [wording.alert_fact(t, alert)]
+        if isinstance(alert.acknowledged, str):
+            texts.append(t("well.acknowledged", note=alert.acknowledged))
+        elif alert.state != "cleared":
+            texts.append(wording.alert_action(t, alert))
+        alerts[alert.site].append(said(str(alert.level), str(alert.state), *texts))
+        charted[alert.site].append(alert.parameter)
+    for warning in raised_warnings(report.warnings).itertuples():
+        warnings[warning.site].append(wording.warning_text(t, warning))
+        charted[warning.site].append(warning.parameter)
+    trends = report.warnings[report.warnings["kind"] != "fall"]
+    for site, all_short in trends["kind"].eq("too short").groupby(trends["site"]).all().items():
+        if site not in warnings or all_short:
+            warnings[site].append(t("warning.well_too_short" if all_short else "warning.well_none"))
+
+    labels, history = wording.site_labels(report.wells), report.history
+    crop_choice = cache(lambda ec_ds_m: wording.crop_choice(t, ec_ds_m))
+    rows = history.reset_index(drop=True).groupby("site").indices
+    lost = _compact(report.wells[[f"lost_{name}" for name in COMPONENTS]].round(1))
+    ions = _compact(major_ions_meq_l(report.wells).round(2), 3)
+    wells = []
+    for position, well in enumerate(report.wells.itertuples()):
+        advice = []
+        if wording.has_advice(well):
+            # The table's thresholds are in tenths, so all the waters of one tenth read alike.
+            tenth = np.ceil(np.round(np.float64(well.ec_us_cm) / 100, 6)) / 10  # type: ignore[arg-type]
+            advice = [crop_choice(tenth), *wording.crop_advice(t, well, labels)]
+            advice += wording.risk_advice(t, well)
+        sound = well.status != "held"
+        wells.append(
+            [
+                said(*_about(t, well)),
+                *said(str(well.site_use), str(well.campaign)),
+                alerts[well.Index],
+                said(*warnings[well.Index]),
+                said(*advice),
+                said(*dict.fromkeys([*_ALWAYS_CHARTED, *map(str, charted[well.Index])])),
+                int(rows[well.Index][0]),
+                len(rows[well.Index]),
+                lost[position] if sound and isinstance(well.iwqi_hazard_class, str) else None,
+                ions[position] if sound and isinstance(well.water_type, str) else None,
+            ]
+        )
+    series, files = _series(t, report)
+    return {
+        "locale": t.code,
+        "words": {k: t.section(k) for k in ("well", "state", "level", "component")},
+        "components": list(COMPONENTS),
+        "stiffAxes": STIFF_AXES,
+        "limits": report.chart_limits,
+        "wells": wells,
+        "campaigns": said(*history["campaign"]),
+        "days": (history["day"] - pd.Timestamp(0)).dt.days.tolist(),
+        "dated": history["sampled_on"].notna().astype(int).tolist(),
+        "held": history["status"].eq("held").astype(int).tolist(),
+        "series": series,
+        "files": files,
+        "sentences": list(sentences),
+    }

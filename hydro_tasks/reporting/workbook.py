@@ -1,0 +1,176 @@
+"""The results as a formatted workbook. Text stays text: no cell is ever a formula or a link."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import xlsxwriter
+
+from hydro_tasks.catalog.limits import QUANTITIES
+from hydro_tasks.catalog.parameters import PARAMETERS
+from hydro_tasks.records.report import Report
+from hydro_tasks.reporting import quality_section, summary
+from hydro_tasks.reporting.language import Language
+
+MOST_HISTORY_ROWS = 20_000
+_INDICES = ("iwqi_hazard", "iwqi", "sar")
+_ACT_FILL, _NOTE_FILL = "#f8dcda", "#fdf2d0"
+
+
+def _heading(t: Language, code: str) -> str:
+    unit = QUANTITIES[code].unit.replace(" as ", " ") if code in QUANTITIES else ""
+    return t(f"parameter.{code}") + (f" ({unit})" if unit else "")
+
+
+def _translated(t: Language, table: str, codes: "pd.Series[str]") -> "pd.Series[str]":
+    return codes.map({c: t(f"{table}.{c.replace(' ', '_')}") for c in codes.dropna().unique()})
+
+
+def _results(t: Language, report: Report) -> dict[str, "pd.Series[object]"]:
+    samples = report.history
+    if len(samples) > MOST_HISTORY_ROWS:
+        samples = samples[samples["campaign"] == report.campaign]
+    samples = samples.set_index("sample_id")
+    censored = report.qualified[
+        report.qualified["qualifier"].isin(["<", ">"])
+        & report.qualified["sample_id"].isin(samples.index)
+    ]
+    columns = {
+        t("column.well"): samples["site"],
+        t("column.campaign"): samples["campaign"],
+        t("column.sampled_on"): samples["sampled_on"],
+        t("column.status"): _translated(t, "status", samples["status"]),
+        **{_heading(t, code): samples[code].round(2) for code in _INDICES},
+        _heading(t, "rsc"): samples["rsc_meq_l"].round(2),
+        _heading(t, "charge_balance"): samples["charge_balance_pct"].round(1),
+        "USSL": samples["ussl_class"],
+    }
+    for code, parameter in PARAMETERS.items():
+        values = samples[parameter.column].round(6).astype(object)
+        mine = censored[censored["parameter"] == code]
+        values[mine["sample_id"]] = [
+            t("well.undetected") if np.isnan(bound) else sign + t.number(bound, 6, trim=True)
+            for sign, bound in mine[["qualifier", "bound"]].to_numpy()
+        ]
+        if values.notna().any():
+            columns[_heading(t, code)] = values
+    return columns
+
+
+def _sheets(t: Language, report: Report) -> dict[str, pd.DataFrame]:
+    wells, alerts = report.wells.reset_index(), report.alerts
+    resample = quality_section.worded_resample(t, report)
+    findings = quality_section.worded_findings(t, report)
+    sheets = {
+        "wells": {
+            "well": wells["site"],
+            "name": wells["site_name"],
+            "group": wells["site_group"],
+            "level": _translated(t, "level", wells["level"].where(wells["state"] != "cleared")),
+            "state": _translated(t, "state", wells["state"]),
+            "causes": wells["site"].map(summary.causes_by_site(t, report)),
+            "index": wells["rated_index"].round(1),
+            "class": _translated(
+                t, "class", wells["iwqi_hazard_class"].where(wells["status"] != "held")
+            ),
+            "change": wells["index_change"].round(1),
+            "campaign": wells["campaign"],
+            "latitude": wells["latitude"],
+            "longitude": wells["longitude"],
+        },
+        "alerts": {
+            "well": alerts["site"],
+            "level": _translated(t, "level", alerts["level"]),
+            "state": _translated(t, "state", alerts["state"]),
+            "parameter": alerts["parameter"].map(
+                {c: _heading(t, c) for c in set(alerts["parameter"])}
+            ),
+            "qualifier": alerts["qualifier"].replace("", None),
+            "value": alerts["value"].round(4),
+            "limit": alerts["limit"],
+            "limit_set": _translated(t, "set", alerts["limit_set"]),
+            "confirmed": alerts["confirmed"].map({True: t("column.yes"), False: t("column.no")}),
+            "campaign": alerts["measured_in"],
+            "acknowledged": alerts["acknowledged"],
+        },
+        "resample": {
+            "well": resample["site"],
+            "group": resample["site_group"],
+            "reason": resample["reason"],
+            "parameter": resample["parameters"],
+            "latitude": resample["latitude"],
+            "longitude": resample["longitude"],
+        },
+        "findings": {
+            "well": findings["site"],
+            "campaign": findings["campaign"],
+            "effect": _translated(t, "severity", findings["severity"]),
+            "finding": findings["message"],
+            "place": findings["place"],
+        },
+    }
+    tables = {
+        name: pd.DataFrame(columns).dropna(axis=1, how="all").rename(columns=t.section("column"))
+        for name, columns in sheets.items()
+    }
+    first, *rest = tables.items()
+    return dict([first, ("results", pd.DataFrame(_results(t, report))), *rest])
+
+
+def workbook(t: Language, report: Report) -> bytes:
+    """Sheets of wells, results, alerts, the resample list and findings, each with filters."""
+    content = io.BytesIO()
+    options = {
+        "strings_to_formulas": False,
+        "strings_to_urls": False,
+        "constant_memory": True,
+    }
+    with xlsxwriter.Workbook(content, options) as book:
+        title = t("subject.title", network=report.network, campaign=report.campaign)
+        book.set_properties({"title": title})
+        heading = book.add_format(
+            {
+                "bold": True,
+                "font_color": "white",
+                "bg_color": "#10394d",
+                "text_wrap": True,
+                "valign": "top",
+            }
+        )
+        day = book.add_format({"num_format": 14})  # the reader's own short date
+        fills = {
+            t("level.act"): _ACT_FILL,
+            t("level.note"): _NOTE_FILL,
+            t("status.held"): _NOTE_FILL,
+        }
+        marks = {text: book.add_format({"bg_color": fill}) for text, fill in fills.items()}
+        for name, table in _sheets(t, report).items():
+            sheet = book.add_worksheet(t(f"sheet.{name}")[:31])
+            # Left to itself, the library still takes "{=...}" for a formula.
+            sheet.add_write_handler(
+                str,
+                lambda s, row, col, text, style=None: s.write_string(
+                    row, col, text, style or marks.get(text)
+                ),
+            )
+            sheet.add_write_handler(
+                pd.Timestamp,
+                lambda s, row, col, date, _=None: s.write_datetime(row, col, date, day),
+            )
+            top = int(report.synthetic)
+            if report.synthetic:
+                sheet.write(0, 0, t("page.synthetic"))
+            for position, (_, column) in enumerate(table.items()):
+                longest = (
+                    column.head(200).dropna().map(str).str.len().max() if column.count() else 0
+                )
+                sheet.set_column(position, position, min(max(longest + 2, 13), 70))
+            sheet.set_row(top, 46)
+            sheet.write_row(top, 0, list(table.columns), heading)
+            for row, values in enumerate(
+                table.astype(object).where(table.notna(), None).to_numpy(), top + 1
+            ):
+                sheet.write_row(row, 0, values)
+            sheet.freeze_panes(top + 1, 1)
+            sheet.autofilter(top, 0, top + len(table), max(table.shape[1] - 1, 0))
+    return content.getvalue()

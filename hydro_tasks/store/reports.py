@@ -1,0 +1,228 @@
+"""The tables that a report is made from."""
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from hydro_tasks.catalog.iwqi import CLASS_NAMES
+from hydro_tasks.store.database import Store
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Scope:
+    """Reads the store as of one campaign, and for the sites of some groups, or else all."""
+
+    def __init__(self, store: Store, campaign: str, groups: Sequence[str] = ()) -> None:
+        self.store, self.campaign, self.whole = store, campaign, not groups
+        store.execute(
+            """
+            CREATE OR REPLACE TEMP TABLE scope_sites AS FROM derived.sites
+            WHERE $whole OR lower(site_group) IN (SELECT lower(trim(unnest($groups::VARCHAR[]))))
+            """,
+            whole=self.whole,
+            groups=list(groups),
+        )
+        store.execute(
+            """
+            CREATE OR REPLACE TEMP TABLE scope_campaigns AS
+            SELECT campaign, campaign_order, ordered_on FROM derived.campaigns
+            WHERE campaign_order <= (SELECT campaign_order FROM derived.campaigns WHERE campaign = $c)
+            """,
+            c=campaign,
+        )
+        store.execute(
+            """
+            CREATE OR REPLACE TEMP TABLE scope_visits AS
+            SELECT sample_id, site, campaign, campaign_order, status, iwqi_hazard, iwqi_hazard_class
+            FROM derived.site_samples
+            SEMI JOIN scope_sites USING (site) SEMI JOIN scope_campaigns USING (campaign)
+            """
+        )
+
+    def campaigns(self) -> "pd.DataFrame":
+        """The campaigns that sampled these sites, and the one reported on in any case."""
+        classes = ", ".join(
+            f"count(*) FILTER (status <> 'held' AND iwqi_hazard_class = '{name}') AS \"{name}\""
+            for name in CLASS_NAMES
+        )
+        return self.store.frame(
+            f"""
+            SELECT campaign, ordered_on, count(site) AS sampled,
+                count(iwqi_hazard) FILTER (status <> 'held') AS rated, sampled - rated AS unrated,
+                count(*) FILTER (status = 'flagged') AS flagged,
+                count(*) FILTER (status = 'held') AS held, {classes}
+            FROM scope_campaigns LEFT JOIN scope_visits USING (campaign, campaign_order)
+            GROUP BY campaign, campaign_order, ordered_on
+            HAVING sampled > 0 OR campaign = $campaign ORDER BY campaign_order
+            """,
+            campaign=self.campaign,
+        ).set_index("campaign")
+
+    def wells(self, default_use: str) -> "pd.DataFrame":
+        """Each site with its latest sound and rated sample, or failing that its latest."""
+        return self.store.frame(
+            """
+            WITH standing AS (
+                SELECT site,
+                    arg_max(sample_id, (status <> 'held', iwqi_hazard NOT NULL, campaign_order))
+                        AS sample_id,
+                    arg_max(campaign, campaign_order) AS last_campaign,
+                    arg_max(status, campaign_order) AS last_status,
+                    arg_max(iwqi_hazard, campaign_order, 2)
+                        FILTER (status <> 'held' AND iwqi_hazard NOT NULL) AS last_two
+                FROM scope_visits GROUP BY site
+            )
+            SELECT * EXCLUDE last_two REPLACE (coalesce(site_use, $use) AS site_use),
+                last_two[1] - last_two[2] AS index_change
+            FROM standing JOIN derived.samples USING (sample_id, site) JOIN scope_sites USING (site)
+            ORDER BY site
+            """,
+            use=default_use,
+        ).set_index("site")
+
+    def history(self, depth: int) -> "pd.DataFrame":
+        """Each site's last `depth` routine samples, with the number that it has in all."""
+        self.store.execute(
+            """
+            CREATE OR REPLACE TEMP TABLE scope_history AS
+            SELECT sample_id, campaign_order, coalesce(sampled_on, ordered_on) AS day,
+                row_number() OVER (
+                    PARTITION BY site ORDER BY campaign_order DESC, day DESC, sample_id DESC
+                ) AS age,
+                count(*) OVER (PARTITION BY site) AS site_sample_count
+            FROM derived.samples JOIN scope_campaigns USING (campaign) SEMI JOIN scope_sites USING (site)
+            WHERE kind = 'routine' QUALIFY age <= $depth
+            """,
+            depth=depth,
+        )
+        return self.store.frame(
+            "FROM derived.samples JOIN scope_history USING (sample_id) ORDER BY site, age DESC"
+        )
+
+    def qualified(self) -> "pd.DataFrame":
+        """The qualified values of the `history` last read."""
+        return self.store.frame(
+            "FROM derived.qualified_values SEMI JOIN scope_history USING (sample_id)"
+        )
+
+    def sources(self, samples: "pd.DataFrame") -> "pd.DataFrame":
+        """The file and cell of each value of these samples."""
+        with self.store.viewing("wanted", samples[["sample_id"]]):
+            return self.store.frame(
+                """
+                SELECT sample_id, parameter, concat_ws(' · ', file, sheet) AS file, cell
+                FROM derived.sample_results SEMI JOIN wanted USING (sample_id)
+                WHERE campaign IN $campaigns AND used
+                """,
+                campaigns=[self.campaign, *samples["campaign"].unique()],
+            )
+
+    def alerts(self) -> "pd.DataFrame":
+        return self.store.frame(
+            "FROM derived.noted_alerts SEMI JOIN scope_sites USING (site) WHERE campaign = $c",
+            c=self.campaign,
+        )
+
+    def findings(self, most: int) -> tuple["pd.DataFrame", int]:
+        """The campaign's findings and then older ones, the gravest first, and how many there are.
+
+        Mere notes can run to thousands, so one stands for all that are `alike`.
+        """
+        found = self.store.frame(
+            """
+            WITH grouped AS (
+                SELECT *, coalesce(campaign, $campaign) = $campaign AS is_current,
+                    CASE WHEN severity = 'note' AND site IS NOT NULL THEN count(*) OVER same ELSE 1 END AS alike
+                FROM derived.findings LEFT JOIN scope_campaigns USING (campaign)
+                WHERE (campaign IS NULL OR campaign_order IS NOT NULL)
+                    AND ($whole OR site IN (SELECT site FROM scope_sites))
+                WINDOW same AS (PARTITION BY campaign, "check", severity, site IS NULL)
+                QUALIFY alike = 1 OR 1 = row_number() OVER (same ORDER BY site, cell)
+            )
+            SELECT *, count(*) OVER () AS total FROM grouped
+            ORDER BY NOT is_current, severity = 'note',
+                NOT bool_or(severity = 'hold') OVER (PARTITION BY sample_id), site IS NOT NULL,
+                campaign_order DESC,
+                NOT bool_or("check" IN ('unreadable', 'impossible')) OVER (PARTITION BY sample_id),
+                site, sample_id, severity <> 'hold', "check" LIKE 'likely%', "check", cell
+            LIMIT $most
+            """,
+            whole=self.whole,
+            campaign=self.campaign,
+            most=most,
+        )
+        return found, int(found["total"].iloc[0]) if len(found) else 0
+
+    def notes(self) -> list[tuple[str, str, dict[str, Any]]]:
+        """How the files behind the `history` last read were read: file, code and arguments."""
+        rows = self.store.rows(
+            """
+            SELECT file, notes FROM derived.deliveries_in_force WHERE delivery_id IN (
+                SELECT delivery_id FROM derived.record_samples SEMI JOIN scope_history USING (sample_id)
+            )
+            ORDER BY file_id
+            """
+        )
+        return [
+            (file, note["code"], note["arguments"])
+            for file, notes in rows
+            for note in json.loads(notes)
+            # Other notes can quote rows and sheets, which may be of another group.
+            if self.whole or note["code"].startswith(("unit", "basis"))
+        ]
+
+    def resample(self) -> "pd.DataFrame":
+        return self.store.frame(
+            "FROM derived.resample($c) WHERE site IN (SELECT site FROM scope_sites) ORDER BY urgency, site",
+            c=self.campaign,
+        )
+
+
+def campaign_list(store: Store) -> "pd.DataFrame":
+    """Every campaign, newest first, with its sites and those that had an alert for action."""
+    return store.frame(
+        """
+        SELECT campaign, ordered_on, coalesce(sampled, 0) AS sampled,
+            coalesce(alerted, 0) AS alerted, coalesce(raised, 0) AS raised
+        FROM derived.campaigns
+        LEFT JOIN (
+            SELECT campaign, count(DISTINCT site) AS sampled FROM derived.samples
+            WHERE kind = 'routine' GROUP BY campaign
+        ) USING (campaign)
+        LEFT JOIN (
+            SELECT campaign, count(DISTINCT site) AS alerted,
+                count(DISTINCT site) FILTER (state IN ('new', 'worsened')) AS raised
+            FROM derived.alerts WHERE level = 'act' AND state <> 'cleared' GROUP BY campaign
+        ) USING (campaign)
+        ORDER BY campaign_order DESC
+        """
+    )
+
+
+def shown_fingerprint(store: Store) -> str:
+    """Changes whenever anything in the store that a report shows does."""
+    return str(
+        store.rows(
+            """
+            SELECT (SELECT sum(hash(built)) FROM derived.built AS built),
+                (SELECT sum(hash(sites)) FROM derived.sites AS sites),
+                (SELECT count(*) FROM acknowledgements),
+                (SELECT count(*) FROM deliveries),
+                (SELECT count(*) FROM mail_outcomes WHERE outcome = 'cancelled'),
+                (SELECT sum(hash(study, fingerprint, missing)) FROM study_runs WHERE kind = 'scheduled')
+            """
+        )
+    )
+
+
+def reported_file(store: Store, fingerprint: str) -> str | None:
+    """The name of the current report, if it was made from this fingerprint."""
+    rows = store.rows("SELECT file FROM derived.reported WHERE fingerprint = $f", f=fingerprint)
+    return rows[0][0] if rows else None
+
+
+def note_reported(store: Store, fingerprint: str, file: str) -> None:
+    store.execute("DELETE FROM derived.reported")
+    store.execute("INSERT INTO derived.reported VALUES ($f, $file)", f=fingerprint, file=file)
