@@ -8,7 +8,7 @@ import typer
 
 from hydro_tasks.records.errors import UserError
 
-from .commands import check, decisions, projects, run, status, tables
+from .commands import check, decisions, projects, run, screening, status, tables
 from .commands.common import say
 
 cli = typer.Typer(
@@ -49,6 +49,9 @@ for command in (
     run.run,
     status.status,
     tables.export,
+    screening.screen,
+    screening.recipes,
+    screening.pin,
     decisions.release,
     decisions.correct,
     decisions.swap,

@@ -1,0 +1,1 @@
+"""Estimates of the index from field readings, with conformal intervals."""

@@ -1,0 +1,35 @@
+"""A distribution of errors from held-out residuals, which gives intervals and probabilities.
+
+It is symmetric: a campaign's own bias, up or down, says little about the next one's.
+"""
+
+import math
+
+import numpy as np
+
+from hydro_tasks.records.arrays import Floats
+from hydro_tasks.records.screening import COVERAGE
+
+MIN_RESIDUALS = 20
+
+
+class Calibration:
+    """Split conformal prediction, on errors divided by the spread that the model expected."""
+
+    def __init__(self, errors: Floats, spreads: Floats) -> None:
+        # The model's spread leaves out the lab's own error, so no well is taken as certain.
+        self._floor = 0.5 * spreads.mean() + 1e-6
+        self._scores = np.sort(np.abs(errors) / (spreads + self._floor)) + 1e-9
+
+    def half_width(self, spreads: Floats) -> Floats:
+        rank = math.ceil(round(COVERAGE * (len(self._scores) + 1), 9))
+        return np.asarray(self._scores[rank - 1] * (spreads + self._floor))
+
+    def chance_below(self, limit: float, estimates: Floats, spreads: Floats) -> Floats:
+        """The probability that the true value is under `limit`."""
+        scores, count = self._scores, len(self._scores)
+        distance = np.abs(limit - estimates) / (spreads + self._floor)
+        further = np.interp(distance, np.append(0, scores), 1 - np.arange(count + 1) / (count + 1))
+        # Past the largest residual, what is left dies away at the pace of the mean residual.
+        further *= np.exp(-np.maximum(distance - scores[-1], 0) / scores.mean())
+        return np.asarray(np.where(estimates >= limit, further / 2, 1 - further / 2))

@@ -1,0 +1,148 @@
+"""Screens a table of field readings: an estimate for each row, and the shortlist for the lab."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import compress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hydro_tasks.catalog.iwqi import CLASS_LIMITS, CLASS_NAMES, COMPONENTS
+from hydro_tasks.models.screening.backtest import MIN_TRAINING_SAMPLES, Backtest, backtest
+from hydro_tasks.models.screening.conformal import Calibration
+from hydro_tasks.models.screening.domain import in_domain
+from hydro_tasks.models.screening.recipes import RECIPES, Prediction
+from hydro_tasks.models.screening.visits import Visits
+from hydro_tasks.records.arrays import Floats
+from hydro_tasks.records.screening import DRIVERS, READING_SETS, READINGS
+from hydro_tasks.settings.index import IndexSettings
+from hydro_tasks.settings.screening import ScreeningSettings
+
+# What starts the names of the columns of each of INDICES.
+_PREFIXES = ("", "iwqi_")
+_INTERVAL = ("estimate", "lower", "upper")
+_COLUMNS = [
+    *(prefix + name for prefix in _PREFIXES for name in _INTERVAL),
+    "p_change",
+    *(f"{prefix}p_{name}" for prefix in _PREFIXES for name in CLASS_NAMES),
+    *DRIVERS,
+    "in_domain",
+    "readings",
+    "recipe",
+]
+
+
+@dataclass(frozen=True)
+class Screener:
+    """Learns from `history`: sound lab samples of campaigns before those that it will screen."""
+
+    history: Visits
+    recipes: Mapping[str, str]  # for each of READING_SETS
+    settings: ScreeningSettings
+    index: IndexSettings
+
+    def screen(self, samples: pd.DataFrame, budget: int | None = None) -> pd.DataFrame:
+        """A row for each sample, on the same index. `budget` is how many the lab can take.
+
+        Beside the columns of `Visits.of`, samples have `status`, and `over_range`: whether a
+        reading is only known to be above the instrument's range.
+        """
+        visits, in_range = Visits.of(samples), ~samples["over_range"].to_numpy()
+        taken = np.isfinite(visits.readings) & self._usable_readings()
+        analysed = np.isfinite(visits.indices[:, 0]) & in_range
+        # A measured index is computed, never predicted.
+        measured = {
+            prefix + name: values[analysed]
+            for prefix, values in zip(_PREFIXES, visits.indices.T, strict=True)
+            for name in _INTERVAL
+        }
+        parts = [pd.DataFrame(measured | {"in_domain": True}, index=np.flatnonzero(analysed))]
+        groups = pd.DataFrame(taken).assign(new=~np.isin(visits.well, self.history.well))
+        groups = groups[~analysed & in_range & taken.any(axis=1)]
+        for _, group in groups.groupby(list(groups.columns)):
+            rows = group.index.to_numpy()
+            readings = tuple(compress(READINGS, taken[rows[0]]))
+            columns = self._estimate(visits[rows], readings, group["new"].iloc[0])
+            parts.append(pd.DataFrame(columns, index=rows))
+        table = pd.concat(parts).reindex(index=range(len(visits)), columns=_COLUMNS)
+        table = table.assign(
+            in_domain=table["in_domain"].eq(True),
+            main_driver=_main_driver(table),
+            **{name: table[name].astype("str").fillna("") for name in ("readings", "recipe")},
+        )
+        reasons: dict[str, Any] = {
+            "held": samples["status"].eq("held"),
+            "measured": analysed,
+            "no_readings": ~taken.any(axis=1),
+            "over_range": ~in_range,
+            "too_few_residuals": table["lower"].isna(),
+            "out_of_domain": ~table["in_domain"],
+            "near_limit": table["p_change"] > self.settings.accepted_risk_pct / 100,
+            "settled": np.ones(len(table), dtype=bool),
+        }
+        table["reason"] = np.array(list(reasons))[np.argmax(list(reasons.values()), axis=0)]
+        return _shortlist(table, budget).round(4).set_axis(samples.index)
+
+    def backtests(self, reading_set: str) -> dict[str, Backtest]:
+        """Every recipe on the same later samples; none where no campaign can be replayed."""
+        usable = dict(zip(READINGS, self._usable_readings(), strict=True))
+        readings = tuple(code for code in READING_SETS[reading_set] if usable[code])
+        history = self.history.having(readings)
+        backtests = {name: backtest(history, readings, name, self.index) for name in RECIPES}
+        return {name: past for name, past in backtests.items() if len(past.visits)}
+
+    def _usable_readings(self) -> list[bool]:
+        """For each of READINGS, whether at least half of the lab's samples have it."""
+        return list(2 * np.isfinite(self.history.readings).sum(axis=0) >= len(self.history))
+
+    def _estimate(self, visits: Visits, readings: tuple[str, ...], new: bool) -> dict[str, Any]:
+        """Columns for visits with exactly these readings, either all at `new` wells or none."""
+        history = self.history.having(readings)
+        if len(history) < MIN_TRAINING_SAMPLES:
+            return {"readings": "+".join(readings)}
+        recipe = self.recipes["meter" if set(readings) <= set(READING_SETS["meter"]) else "kit"]
+        prediction = RECIPES[recipe](history, readings, self.index).predict(visits)
+        past = backtest(history, readings, recipe, self.index, as_new_wells=new)
+        return {
+            **self._columns(prediction, past.calibrations(past.known != new)),
+            "in_domain": in_domain(history, visits, readings),
+            "readings": "+".join(readings),
+            "recipe": recipe,
+        }
+
+    def _columns(
+        self, prediction: Prediction, calibrations: list[Calibration]
+    ) -> dict[str, Floats]:
+        columns = dict(zip(DRIVERS, prediction.drivers.T, strict=True))
+        for number, prefix in enumerate(_PREFIXES):
+            estimate, spread = prediction.estimate[:, number], prediction.spread[:, number]
+            columns[f"{prefix}estimate"] = estimate
+            if not calibrations:
+                continue
+            errors = calibrations[number]
+            columns[f"{prefix}lower"] = np.maximum(estimate - errors.half_width(spread), 0)
+            columns[f"{prefix}upper"] = np.minimum(estimate + errors.half_width(spread), 100)
+            below = [errors.chance_below(limit, estimate, spread) for limit in CLASS_LIMITS]
+            chances = np.diff(below, axis=0, prepend=0, append=1)
+            columns |= {f"{prefix}p_{c}": p for c, p in zip(CLASS_NAMES, chances, strict=True)}
+            if number == 0:
+                under = errors.chance_below(self.settings.decision_limit, estimate, spread)
+                columns["p_change"] = np.minimum(under, 1 - under)
+        return columns
+
+
+def _main_driver(table: pd.DataFrame) -> list[str]:
+    """The component of the index that costs each well the most points."""
+    lost = table[list(DRIVERS[: len(COMPONENTS)])].fillna(0).to_numpy()
+    names = np.array([name.removeprefix("points_lost_") for name in DRIVERS])
+    return list(np.where(lost.max(axis=1) >= 0.5, names[lost.argmax(axis=1)], "").tolist())
+
+
+def _shortlist(table: pd.DataFrame, budget: int | None) -> pd.DataFrame:
+    """Wells that cannot be judged come first, then those that the lab is likeliest to overturn."""
+    wanted = ~table["reason"].isin(["settled", "measured"])
+    unjudged = wanted & (table["reason"] != "near_limit")
+    order = np.lexsort([table["estimate"], -table["p_change"], ~unjudged])
+    rank = np.argsort(order) + 1
+    return table.assign(send_to_lab=wanted & (budget is None or rank <= budget), lab_rank=rank)

@@ -1,0 +1,162 @@
+"""Samples for screening, and its facts: estimates as issued, promotions and pins."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from hydro_tasks.catalog.parameters import MAJOR_IONS, MINOR_IONS, PARAMETERS
+from hydro_tasks.records.screening import (
+    DEFAULT_RECIPE,
+    INDEX_INPUTS,
+    READING_SETS,
+    READINGS,
+    InUse,
+    Row,
+)
+from hydro_tasks.store.database import Store
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Enough for a well's own history in each of the campaigns that are replayed.
+_SAMPLES_PER_SITE = 10
+_NOW = "now() AT TIME ZONE 'UTC'"
+
+
+def _columns(*codes: str) -> str:
+    return ", ".join(PARAMETERS[code].column for code in dict.fromkeys(codes))
+
+
+_VISIT_COLUMNS = f"""site, campaign_order, sampled_on, ordered_on, latitude, longitude, x_m, y_m,
+    iwqi_hazard, iwqi, {_columns(*READINGS, "na", "hco3")}, sample_id IN (
+        SELECT sample_id FROM derived.qualified_values
+        WHERE qualifier = '>' AND parameter IN {INDEX_INPUTS}
+    ) AS over_range"""
+_CARBONATE_COLUMNS = f"""sample_id, site, campaign, campaign_order, status,
+    {_columns(*READINGS, "temperature", *MAJOR_IONS, *MINOR_IONS)}"""
+
+
+def records(store: Store, sql: str, **values: object) -> list[Row]:
+    """A query's rows by column name."""
+    result = store.execute(sql, **values)
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
+def campaigns(store: Store) -> list[Row]:
+    """The rows of `derived.campaigns`, oldest first."""
+    return records(store, "FROM derived.campaigns ORDER BY campaign_order")
+
+
+def lab_history(store: Store, before_order: int) -> "pd.DataFrame":
+    """Each site's latest sound, complete analyses before a campaign, oldest campaign first."""
+    return store.frame(
+        f"""
+        SELECT {_VISIT_COLUMNS} FROM derived.screening_samples
+        WHERE iwqi_hazard IS NOT NULL AND status != 'held' AND NOT over_range
+            AND campaign_order < $before
+        QUALIFY row_number() OVER (PARTITION BY site ORDER BY campaign_order DESC) <= $most
+        ORDER BY campaign_order, md5(site)
+        """,
+        before=before_order,
+        most=_SAMPLES_PER_SITE,
+    )
+
+
+def campaign_samples(store: Store, campaign: str) -> "pd.DataFrame":
+    """One sample for each site, ready to be screened where it is `field_only`."""
+    return store.frame(
+        f"""
+        SELECT sample_id, campaign, status, field_only, {_VISIT_COLUMNS}
+        FROM derived.screening_samples WHERE campaign = $campaign ORDER BY site
+        """,
+        campaign=campaign,
+    )
+
+
+def carbonate_samples(store: Store, names: Sequence[str]) -> "pd.DataFrame":
+    """One sample for each site and campaign. An alkalinity not detected is not `untitrated`."""
+    return store.frame(
+        f"""
+        SELECT {_CARBONATE_COLUMNS}, alkalinity_mg_l_caco3 IS NULL AND sample_id NOT IN (
+            SELECT sample_id FROM derived.qualified_values
+            WHERE parameter IN ('alkalinity', 'hco3') AND qualifier != ''
+        ) AS untitrated
+        FROM derived.site_samples WHERE campaign IN (SELECT unnest($names::VARCHAR[]))
+        """,
+        names=list(names),
+    )
+
+
+def alkalinity_history(store: Store, up_to_order: int, most: int) -> "pd.DataFrame":
+    """The latest sound samples with alkalinity, up to and with a campaign; latest first."""
+    return store.frame(
+        f"""
+        SELECT {_CARBONATE_COLUMNS} FROM derived.site_samples
+        WHERE alkalinity_mg_l_caco3 IS NOT NULL AND status != 'held'
+            AND campaign_order <= $last
+        ORDER BY campaign_order DESC, md5(site) LIMIT $most
+        """,
+        last=up_to_order,
+        most=most,
+    )
+
+
+def issue_estimates(store: Store, estimates: "pd.DataFrame") -> None:
+    """Append the estimates that differ from those last issued for their samples."""
+    columns = ", ".join(estimates.columns)
+    with store.viewing("incoming", estimates):
+        store.execute(
+            f"""
+            INSERT INTO estimates BY NAME
+            SELECT *, {_NOW} AS issued_at,
+                (SELECT coalesce(max(issue_no), 0) + 1 FROM estimates) AS issue_no
+            FROM (FROM incoming EXCEPT SELECT {columns} FROM derived.latest_estimates)
+            """
+        )
+
+
+def promote(store: Store, promotion: Row) -> None:
+    """Record that a recipe took over. `promotion` has the columns of `promotions`."""
+    store.execute(
+        f"""
+        INSERT INTO promotions SELECT count(*) + 1, {_NOW}, $campaign, $reading_set,
+            $recipe, $rmse, $replaced, $replaced_rmse, $win_share
+        FROM promotions
+        """,
+        **promotion,
+    )
+
+
+def pin(store: Store, reading_set: str, recipe: str | None) -> None:
+    """Keep a set of readings to one recipe; with None, let promotion decide again."""
+    store.execute(
+        f"INSERT INTO pins SELECT count(*) + 1, {_NOW}, $reading_set, $recipe FROM pins",
+        reading_set=reading_set,
+        recipe=recipe,
+    )
+
+
+def recipes_in_use(store: Store) -> dict[str, InUse]:
+    """For each set of readings: the pinned recipe, or the last one promoted, or the default."""
+    pinned = dict(store.rows("SELECT reading_set, recipe FROM pins ORDER BY pin_no"))
+    promoted = dict(store.rows("SELECT reading_set, recipe FROM promotions ORDER BY promotion_no"))
+    return {
+        name: InUse(pinned.get(name) or promoted.get(name, DEFAULT_RECIPE), bool(pinned.get(name)))
+        for name in READING_SETS
+    }
+
+
+def latest_scores(store: Store) -> dict[tuple[str, str], float]:
+    """The held-out RMSE of each set of readings and recipe in the latest contest."""
+    rows = store.rows("SELECT reading_set, recipe, rmse FROM derived.out_recipes")
+    return {(reading_set, recipe): rmse for reading_set, recipe, rmse in rows}
+
+
+def status_lines(store: Store) -> list[str]:
+    """What `wellwatch status` says of screening."""
+    scores, lines = latest_scores(store), []
+    for name, (recipe, pinned) in recipes_in_use(store).items():
+        rmse = scores.get((name, recipe))
+        scored = "not scored yet" if rmse is None else f"held-out RMSE {rmse:.1f} points"
+        lines.append(f"Screening with a {name}: {recipe}{' (pinned)' * pinned}, {scored}")
+    return lines
