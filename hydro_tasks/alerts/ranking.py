@@ -42,13 +42,17 @@ def standings(alerts: pd.DataFrame) -> pd.DataFrame:
     top = alerts[alerts["tier"] == alerts.groupby("site")["tier"].transform("min")]
     by_cause = top.groupby(["site", "cause"])["score"].max().groupby("site")
     state = top["state"].mask(top["tier"] == _ACKNOWLEDGED, "acknowledged")
-    first_state = state.map(_STATES.index).groupby(top["site"]).min()
+    # The gravest news gives a site its state. With none, an alert that was seen again does.
+    precedence = state.replace("worsened", "new").map(_STATES.index)
+    leading = top.assign(state=state)[
+        precedence == precedence.groupby(top["site"]).transform("min")
+    ]
     acts = alerts[alerts["level"] == "act"]
     relieved = acts["state"].eq("cleared").groupby(acts["site"]).all()
     sites = top.groupby("site").agg(tier=("tier", "min"), level=("level", "min"))
     sites = sites.assign(
         score=by_cause.max() + _OTHER_CAUSES_WEIGHT * (by_cause.sum() - by_cause.max()),
-        state=first_state.map(dict(enumerate(_STATES))).astype("str"),
+        state=leading.groupby("site")["state"].first(),
         needs_action=sites["tier"] == _ACT,
         relieved=relieved.reindex(sites.index, fill_value=False),
     )

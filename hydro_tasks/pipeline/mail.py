@@ -5,15 +5,16 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from hydro_tasks.records.mail import Dispatch
+from hydro_tasks.records.mail import Dispatch, Waiting
 from hydro_tasks.reporting import smtp
-from hydro_tasks.reporting.pages import save
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store import mail as stored
 from hydro_tasks.store.database import open_store
 
 
 def _write(project: Project, mail_id: int, address: str | None, message: bytes) -> Path:
+    from hydro_tasks.reporting.pages import save
+
     name = re.sub(r"[^\w.@-]", "_", address or "report")[:100]
     return save(project.folder("outbox") / f"{mail_id:04d}-{name}.eml", message)
 
@@ -40,7 +41,7 @@ def send_queued(project: Project) -> Dispatch:
             return done
         for mail_id, address in queue:
             with open_store(project.database) as store:
-                message = stored.queued_message(store, mail_id)
+                subject, message = stored.queued_message(store, mail_id)
             outcome, fault = "sent", None
             if not settings.host or not address:
                 outcome = "written"
@@ -53,6 +54,7 @@ def send_queued(project: Project) -> Dispatch:
                     fault = server_fault = str(error)
                 except smtp.MessageRefused as error:
                     fault = str(error)
+                    done.rejected.append(Waiting(address, subject, fault))
             with open_store(project.database) as store:
                 if fault:
                     stored.defer(store, mail_id, fault)

@@ -21,7 +21,7 @@ class Told:
 
 @dataclass(frozen=True)
 class News:
-    """A report's alerts as they are to one reader: new only if that reader has not heard of them."""
+    """A report's alerts as they are to one reader: new only if that reader was not told."""
 
     first: bool  # the reader's first mail, where all is told as the report tells it
     campaigns: list[str]  # those that are new or have more results
@@ -49,6 +49,7 @@ class Dispatch:
     sent: list[str] = field(default_factory=list)  # addresses
     written: list[Path] = field(default_factory=list)
     waiting: list[Waiting] = field(default_factory=list)
+    rejected: list[Waiting] = field(default_factory=list)  # of those, what a working server refused
 
     def lines(self) -> list[str]:
         """The same, in words."""

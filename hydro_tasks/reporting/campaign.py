@@ -17,6 +17,7 @@ from hydro_tasks.reporting.pages import render
 from hydro_tasks.reporting.well_pages import ccme_text, well_pages
 
 CAMPAIGNS_CHARTED = 16
+WARNINGS_LISTED = 5
 
 
 def _diagrams(t: Language, report: Report) -> list[tuple[Picture, str]]:
@@ -48,7 +49,7 @@ def _warnings(t: Language, report: Report) -> dict[str, Any]:
     raised = summary.raised_warnings(found)
     return {
         "warnings": [
-            (w.site, wording.warning_text(t, w)) for w in raised.head(HEADLINE_WELLS).itertuples()
+            (w.site, wording.warning_text(t, w)) for w in raised.head(WARNINGS_LISTED).itertuples()
         ],
         "warning_counts": found["kind"].value_counts().to_dict(),
     }
@@ -76,7 +77,7 @@ def campaign_page(
         alerts_only=alerts_only,
         verdict=summary.verdict(t, report),
         changes=summary.change_counts(wells),
-        entries=summary.entries(t, report, report.alerts, urgent),
+        entries=summary.entries(t, report, report.alerts, urgent, facts=2),
         causes=summary.cause_counts(t, report),
         groups=summary.group_table(t, report),
         wells=rated,

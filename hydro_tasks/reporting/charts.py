@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from PIL import Image
 
 from hydro_tasks.records.arrays import Floats
 from hydro_tasks.reporting.drawing import (
@@ -67,7 +68,7 @@ def _draw_shares(figure: Figure, campaigns: pd.DataFrame, t: Language) -> None:
         if share.any():
             label = f"{CLASS_SIGNS[name]} {t(f'class.{name}')}"
             bars = axes.barh(rows, share, 0.72, left, color=colour, ec="white", lw=0.8, label=label)
-            texts = [CLASS_SIGNS[name] * (s >= 3) + f" {s:.0f}" * (s >= 9) for s in share.tolist()]
+            texts = [CLASS_SIGNS[name] * (s >= 4) + f" {s:.0f}" * (s >= 12) for s in share.tolist()]
             ink = "white" if name in _DARK_CLASSES else INK
             axes.bar_label(bars, texts, label_type="center", color=ink, fontsize=8)
             left += share
@@ -97,8 +98,10 @@ def class_shares_png(campaigns: pd.DataFrame, t: Language) -> bytes:
     with canvas(4.4, 1.3 + 0.3 * len(campaigns)) as figure:
         _draw_shares(figure, campaigns, t)
         png = io.BytesIO()
-        figure.savefig(png, format="png", dpi=150)
-        return png.getvalue()
+        figure.savefig(png, format="png", dpi=180)
+    small = io.BytesIO()
+    Image.open(png).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE).save(small, "png")
+    return small.getvalue()
 
 
 def errors_over_time(scores: pd.DataFrame, t: Language) -> Picture:

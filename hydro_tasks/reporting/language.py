@@ -119,7 +119,7 @@ class Language:
         return {k.removeprefix(start): s for k, s in self.sentences.items() if k.startswith(start)}
 
     def number(self, value: float | None, decimals: int | None = None, trim: bool = False) -> str:
-        """With so many decimals, less the last zeros on `trim`, or else three significant figures."""
+        """With so many decimals, or else three significant figures. `trim` drops last zeros."""
         if value is None or not math.isfinite(value):
             return MISSING
         digit = "#" if trim or decimals is None else "0"

@@ -1,4 +1,4 @@
-"""The map of wells by class. It has no tiles, so it works offline and tells nobody where they are."""
+"""The map of wells by class. With no tiles, it works offline and gives no place away."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -93,7 +93,7 @@ def class_map(
         axes.tick_params(labelsize=8)
         unit = "°" if in_degrees else " km"
         for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_locator(MaxNLocator(4))
+            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
             axis.set_major_formatter(lambda value, _: t.number(value, 4, trim=True) + unit)
         figure.legend(loc="outside lower center", ncols=3, title=t("class.title"), fontsize=8.5)
         figure.draw_without_rendering()

@@ -63,7 +63,7 @@ def _news_items(t: Language, report: Report, news: News) -> list[str]:
 
 
 def _some(items: list[str], most: int = HEADLINE_WELLS) -> str:
-    return ", ".join(items[:most]) + (", …" if len(items) > most else "")
+    return ", ".join(items[:most]) + ("…" if len(items) > most else ".")
 
 
 def _paragraphs(t: Language, report: Report, news: News) -> list[tuple[str, list[str]]]:
@@ -109,13 +109,13 @@ def _body_values(t: Language, report: Report, news: News) -> dict[str, object]:
     if not news.first:
         since = t("mail.since")
     elif len(report.campaigns) > 1:
-        since = t("mail.since_campaign", campaign=one_line(report.campaigns.index[-2], 60))
+        since = t("headline.since", campaign=one_line(report.campaigns.index[-2], 60))
     return {
         "report": report,
         "verdict": summary.verdict(t, report),
         "since": since,
         "changes": summary.change_counts(sites),
-        "entries": summary.entries(t, report, news.alerts, listed.head(HEADLINE_WELLS)),
+        "entries": summary.entries(t, report, news.alerts, listed.head(HEADLINE_WELLS), facts=1),
         "unlisted": max(len(listed) - HEADLINE_WELLS, 0),
         "corrections": list(corrections),
         "paragraphs": _paragraphs(t, report, news),
@@ -128,8 +128,6 @@ def _closing(t: Language, report: Report, attached: Attachment | None) -> str:
     sentences = [t("mail.attached" if attached else "mail.not_attached")]
     if held := int(report.campaigns["held"].iloc[-1]):
         sentences.append(t("mail.held", n=held))
-    if report.alerts["checked"].eq("no").any():
-        sentences.append(t("limits.dagger"))
     return " ".join(sentences)
 
 

@@ -8,7 +8,6 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from hydro_tasks.records.errors import UserError
-from hydro_tasks.reporting.drawing import one_line
 from hydro_tasks.settings.mail import PASSWORD_VARIABLE, MailSettings
 
 TIMEOUT_S = 60
@@ -31,7 +30,8 @@ def _is_loopback(host: str) -> bool:
 def _password(settings: MailSettings, host: str) -> str:
     if settings.security == "none" and not _is_loopback(host):
         raise ServerUnusable(
-            f'A password is never sent unencrypted to {host}. Set mail.security to "starttls" or "tls".'
+            f"A password is never sent unencrypted to {host}. "
+            'Set mail.security to "starttls" or "tls".'
         )
     password = os.environ.get(PASSWORD_VARIABLE, "")
     if not password:
@@ -51,7 +51,8 @@ def _trust(settings: MailSettings, root: Path) -> ssl.SSLContext:
 
 
 def _answer(code: int, text: bytes | str) -> str:
-    return one_line(f"{code} {text if isinstance(text, str) else text.decode(errors='replace')}")
+    words = text if isinstance(text, str) else text.decode(errors="replace")
+    return " ".join([str(code), *words.split()])[:200]
 
 
 def send(settings: MailSettings, root: Path, address: str, message: bytes) -> None:
@@ -76,7 +77,8 @@ def send(settings: MailSettings, root: Path, address: str, message: bytes) -> No
     except smtplib.SMTPAuthenticationError as error:
         # The server's own words are left out: some repeat what they were sent.
         raise ServerUnusable(
-            f"{host} refused the sign-in ({error.smtp_code}). Check mail.username and {PASSWORD_VARIABLE}."
+            f"{host} refused the sign-in ({error.smtp_code}). "
+            f"Check mail.username and {PASSWORD_VARIABLE}."
         ) from None
     except smtplib.SMTPRecipientsRefused as error:
         raise MessageRefused(
@@ -93,6 +95,6 @@ def send(settings: MailSettings, root: Path, address: str, message: bytes) -> No
         ) from None
     except (OSError, UnicodeError) as error:
         raise ServerUnusable(
-            f"{host}:{port} cannot be used ({one_line(str(error))}). "
+            f"{host}:{port} cannot be used ({error}). "
             "Check that it is up, and mail.host, mail.port and mail.security."
         ) from None

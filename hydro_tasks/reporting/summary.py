@@ -10,7 +10,6 @@ from hydro_tasks.reporting import wording
 from hydro_tasks.reporting.drawing import one_line
 from hydro_tasks.reporting.language import Language
 
-FACTS_IN_AN_ENTRY = 2
 CAUSES_IN_A_GROUP = 3
 
 
@@ -28,7 +27,9 @@ class Entry:
     actions: list[str]
 
 
-def entries(t: Language, report: Report, alerts: pd.DataFrame, sites: pd.DataFrame) -> list[Entry]:
+def entries(
+    t: Language, report: Report, alerts: pd.DataFrame, sites: pd.DataFrame, facts: int
+) -> list[Entry]:
     """An entry for each of `sites`, which has their standings, from their ranked `alerts`."""
     labels = wording.site_labels(report.wells.loc[sites.index])
     mine = alerts[alerts["site"].isin(sites.index)]
@@ -45,7 +46,7 @@ def entries(t: Language, report: Report, alerts: pd.DataFrame, sites: pd.DataFra
         # Whatever made the well news is shown, even beside graver alerts that go on.
         leading = next((a for a in causes if a.state == state), causes[0])
         causes = [leading, *(a for a in causes if a is not leading)]
-        shown = causes[:FACTS_IN_AN_ENTRY]
+        shown = causes[:facts]
         per_concern = {a.concern: a for a in reversed(causes)}.values()
         actions = [wording.alert_action(t, a) for a in sorted(per_concern, key=lambda a: a.concern)]
         if not all(a.confirmed and a.state != "not resampled" for a in shown):
@@ -59,7 +60,7 @@ def entries(t: Language, report: Report, alerts: pd.DataFrame, sites: pd.DataFra
                 level=level,
                 state=state,
                 facts=[(str(a.state), wording.alert_fact(t, a)) for a in shown],
-                also=[wording.cause_name(t, str(a.cause)) for a in causes[FACTS_IN_AN_ENTRY:]],
+                also=[wording.cause_name(t, str(a.cause)) for a in causes[facts:]],
                 actions=actions,
             )
         )

@@ -46,17 +46,16 @@ def alert_fact(t: Language, alert: Row) -> str:
     how = "cleared" if alert.state == "cleared" else alert.side
     in_doubt = not math.isnan(alert.other_basis_value)
     within = in_doubt and (alert.value <= alert.limit) == (alert.side == "max")
+    value = alert.qualifier + amount(t, alert.value, code, alert.limit)
     text = t(
         t.first_key(
             f"fact.{'maybe' if within else how}_{code}", f"fact.{'maybe' if within else how}"
         ),
         name=t(f"parameter.{code}"),
-        value=alert.qualifier + amount(t, alert.value, code, alert.limit),
+        value=value if math.isnan(alert.was) else t("fact.was", value=value, was=alert.was),
         limit=t.number(alert.limit, 4, trim=True) + ("†" if alert.checked == "no" else ""),
         whose=t.first_of(f"whose.{alert.limit_set}_{alert.concern}", f"whose.{alert.limit_set}"),
     )
-    if not math.isnan(alert.was):
-        text += " " + t("fact.was", value=alert.was)
     if alert.state == "not resampled":
         text += " " + t("fact.measured_in", campaign=alert.measured_in)
     if in_doubt:

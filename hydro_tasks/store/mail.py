@@ -54,8 +54,8 @@ def _now() -> datetime:
 def told_to(store: Store, audience: str) -> Told | None:
     """What a reader knows from the mail queued so far; None before the first."""
     last = store.rows(
-        f"""SELECT mail_id, campaigns, warnings FROM mail_news WHERE mail_id IN ({_MAIL_TO_AUDIENCE})
-        ORDER BY mail_id DESC LIMIT 1""",
+        f"""SELECT mail_id, campaigns, warnings FROM mail_news
+        WHERE mail_id IN ({_MAIL_TO_AUDIENCE}) ORDER BY mail_id DESC LIMIT 1""",
         audience=audience,
     )
     if not last:
@@ -130,9 +130,13 @@ def queued(store: Store) -> list[tuple[int, str | None, str | None]]:
     )
 
 
-def queued_message(store: Store, mail_id: int) -> bytes:
-    [(message,)] = store.rows("SELECT message FROM mail_queue WHERE mail_id = $id", id=mail_id)
-    return bytes(message)
+def queued_message(store: Store, mail_id: int) -> tuple[str, bytes]:
+    """Its subject, and the message itself."""
+    [(subject, message)] = store.rows(
+        "SELECT subject, message FROM mail_queue JOIN mail USING (mail_id) WHERE mail_id = $id",
+        id=mail_id,
+    )
+    return subject, message
 
 
 def finish(store: Store, mail_id: int, outcome: str) -> None:
@@ -156,6 +160,7 @@ def defer(store: Store, mail_id: int, reason: str) -> None:
 def unsent_mail(store: Store) -> list[Waiting]:
     """The messages still in the queue, oldest first."""
     rows = store.rows(
-        "SELECT address, subject, last_error FROM mail_queue JOIN mail USING (mail_id) ORDER BY mail_id"
+        """SELECT address, subject, last_error
+        FROM mail_queue JOIN mail USING (mail_id) ORDER BY mail_id"""
     )
     return [Waiting(*row) for row in rows]

@@ -28,7 +28,7 @@ class Scope:
             """
             CREATE OR REPLACE TEMP TABLE scope_campaigns AS
             SELECT campaign, campaign_order, ordered_on FROM derived.campaigns
-            WHERE campaign_order <= (SELECT campaign_order FROM derived.campaigns WHERE campaign = $c)
+            QUALIFY campaign_order <= max(campaign_order) FILTER (campaign = $c) OVER ()
             """,
             c=campaign,
         )
@@ -92,7 +92,8 @@ class Scope:
                     PARTITION BY site ORDER BY campaign_order DESC, day DESC, sample_id DESC
                 ) AS age,
                 count(*) OVER (PARTITION BY site) AS site_sample_count
-            FROM derived.samples JOIN scope_campaigns USING (campaign) SEMI JOIN scope_sites USING (site)
+            FROM derived.samples JOIN scope_campaigns USING (campaign)
+            SEMI JOIN scope_sites USING (site)
             WHERE kind = 'routine' QUALIFY age <= $depth
             """,
             depth=depth,
@@ -134,7 +135,8 @@ class Scope:
             """
             WITH grouped AS (
                 SELECT *, coalesce(campaign, $campaign) = $campaign AS is_current,
-                    CASE WHEN severity = 'note' AND site IS NOT NULL THEN count(*) OVER same ELSE 1 END AS alike
+                    CASE WHEN severity = 'note' AND site IS NOT NULL
+                        THEN count(*) OVER same ELSE 1 END AS alike
                 FROM derived.findings LEFT JOIN scope_campaigns USING (campaign)
                 WHERE (campaign IS NULL OR campaign_order IS NOT NULL)
                     AND ($whole OR site IN (SELECT site FROM scope_sites))
@@ -160,7 +162,8 @@ class Scope:
         rows = self.store.rows(
             """
             SELECT file, notes FROM derived.deliveries_in_force WHERE delivery_id IN (
-                SELECT delivery_id FROM derived.record_samples SEMI JOIN scope_history USING (sample_id)
+                SELECT delivery_id FROM derived.record_samples
+                SEMI JOIN scope_history USING (sample_id)
             )
             ORDER BY file_id
             """
@@ -175,7 +178,7 @@ class Scope:
 
     def resample(self) -> "pd.DataFrame":
         return self.store.frame(
-            "FROM derived.resample($c) WHERE site IN (SELECT site FROM scope_sites) ORDER BY urgency, site",
+            "FROM derived.resample($c) SEMI JOIN scope_sites USING (site) ORDER BY urgency, site",
             c=self.campaign,
         )
 
@@ -211,7 +214,8 @@ def shown_fingerprint(store: Store) -> str:
                 (SELECT count(*) FROM acknowledgements),
                 (SELECT count(*) FROM deliveries),
                 (SELECT count(*) FROM mail_outcomes WHERE outcome = 'cancelled'),
-                (SELECT sum(hash(study, fingerprint, missing)) FROM study_runs WHERE kind = 'scheduled')
+                (SELECT sum(hash(study, fingerprint, missing))
+                    FROM study_runs WHERE kind = 'scheduled')
             """
         )
     )

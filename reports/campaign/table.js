@@ -15,7 +15,7 @@
   function draw(count = shown) {
     const { search, show, rating } = filters.elements;
     const words = plain(search.value).split(/\s+/).filter(Boolean);
-    const text = item => item.text ??= plain([0, 2, 7, 8].map(n => item.row.cells[n]?.textContent ?? "").join(" "));
+    const text = item => item.text ??= plain([0, 2, 7].map(n => item.row.cells[n]?.textContent ?? "").join(" "));
     const matching = rows.filter(item =>
       item.tags.includes(show.value) && item.tags.includes(rating.value || "all") &&
       words.every(word => text(item).includes(word)));

@@ -85,14 +85,14 @@ WITH visits AS (
     SELECT site, campaign, sample_id, status, campaign_order
     FROM derived.site_samples
     WHERE campaign_order - (SELECT campaign_order FROM derived.campaigns WHERE campaign = as_of)
-        IN (-1, 0)
+        BETWEEN -2 AND 0
     QUALIFY campaign_order = max(campaign_order) OVER (PARTITION BY site)
 ),
 reasons AS (
     SELECT site, 1 AS urgency, 'unconfirmed alert' AS reason, parameter FROM derived.alerts
     WHERE campaign = as_of AND NOT confirmed
     UNION ALL
-    SELECT site, 2, 'held sample', NULL FROM visits WHERE status = 'held'
+    SELECT site, 2, 'held sample', NULL FROM visits WHERE status = 'held' AND campaign = as_of
     UNION ALL
     SELECT site, 3, 'alert not resampled', parameter FROM derived.alerts
     WHERE campaign = as_of AND state = 'not resampled' AND level = 'act' AND confirmed
@@ -100,6 +100,9 @@ reasons AS (
     SELECT site, 4, 'cannot tell', parameter FROM derived.undecided WHERE campaign = as_of
     UNION ALL
     SELECT site, 5, 'missing from campaign', NULL FROM visits WHERE campaign <> as_of
+    UNION ALL
+    SELECT site, 5, 'missing from campaign', NULL
+    FROM derived.sites ANTI JOIN derived.samples USING (site)
 )
 SELECT
     site, site_name, site_group, latitude, longitude, reason,
