@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from hydro_tasks.records.errors import UserError
+from hydro_tasks.records.failures import in_words
 
-from .commands import check, decisions, projects, run, screening, status, tables
+from .commands import backups, check, decisions, projects, run, screening, serve, status, tables
 from .commands.common import say
 
 cli = typer.Typer(
@@ -47,6 +48,7 @@ for command in (
     projects.init,
     check.check,
     run.run,
+    serve.serve,
     status.status,
     tables.export,
     screening.screen,
@@ -58,6 +60,8 @@ for command in (
     decisions.ignore,
     decisions.withdraw,
     decisions.history,
+    backups.backup,
+    backups.restore,
 ):
     cli.command()(command)
 
@@ -66,5 +70,5 @@ def main() -> None:
     try:
         cli(prog_name="wellwatch")
     except (UserError, OSError) as error:
-        say(f"Error: {error}")
+        say(f"Error: {in_words(error)}")
         sys.exit(1)

@@ -1,52 +1,185 @@
-"""The main job."""
+"""The main job: a task for each stage."""
 
-from dataclasses import dataclass, field
+import logging
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import Any, TypeVar
 
-from prefect import flow, get_run_logger, task
+import httpx
+from prefect import State, flow, get_client, get_run_logger, task
+from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from prefect.cache_policies import NO_CACHE
+from prefect.runtime import flow_run
+from prefect.states import Completed, Failed
 
-from hydro_tasks.pipeline import deliveries, mail, news, refresh, screening
+from hydro_tasks.pipeline import deliveries, inbox, news, notices, refresh, runs, screening
+from hydro_tasks.pipeline.assessment import prepare
 from hydro_tasks.records.delivery import Options
+from hydro_tasks.records.errors import UserError
+from hydro_tasks.records.failures import in_words
+from hydro_tasks.records.mail import Dispatch
 from hydro_tasks.settings.project import Project
+from hydro_tasks.store import service as stored
+from hydro_tasks.store.database import StoreUnusable, open_store
 
 from .folds import retrain_models
+from .history import NOTHING_NEW, drop_idle_runs
 
-stage = task(cache_policy=NO_CACHE)
+T = TypeVar("T")
 
-
-@dataclass
-class Summary:
-    """What a run has to tell the person who started it."""
-
-    lines: list[str] = field(default_factory=list)
-    report: Path | None = None
-    failed: bool = False
-
-    def add(self, line: str, failure: bool = False) -> None:
-        (get_run_logger().error if failure else get_run_logger().info)("%s", line)
-        self.lines.append(line)
-        self.failed |= failure
+_ARTIFACT_ROWS = 200
+_ARTIFACTS = {
+    "data-quality": "Findings by check, the latest campaign first",
+    "alerts": "Alerts of the latest campaign, the most urgent first",
+    "scores": "Each model's scores on held-out samples",
+}
 
 
-@flow(name="monitor")
+def _tell(line: str, level: int = logging.INFO) -> None:
+    get_run_logger().log(level, "%s", line)
+    runs.story.log(level, "%s", line)
+
+
+def _name_run(name: str) -> None:
+    # No report waits for the sake of a name.
+    with suppress(httpx.HTTPError), get_client(sync_client=True) as client:
+        client.set_flow_run_name(flow_run.id, name)
+
+
+def _tell_of_mail(dispatch: Dispatch) -> list[str]:
+    """Gives what is to be said of mail that did not go."""
+    for line in dispatch.lines():
+        _tell(line)
+    return ["Mail is waiting to be sent."] if dispatch.waiting else []
+
+
+class _Run:
+    """The stages of one run. A stage that fails is noted, and stops only those that need it."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.faults: list[str] = []  # of the stages; the operator is mailed these
+        self.remarks: list[str] = []  # refused files and unsent mail, which have their own mail
+
+    def fail(self, fault: str) -> None:
+        _tell(fault, logging.ERROR)
+        self.faults.append(fault)
+
+    def stage(self, name: str, work: Callable[[], T]) -> T | None:
+        """What `work` gives, or None if it fails."""
+        results: list[T] = []
+        fatal: list[StoreUnusable] = []
+
+        @task(name=name, task_run_name=name, cache_policy=NO_CACHE, persist_result=False)
+        def attempt() -> Any:
+            known = len(self.faults)
+            try:
+                results.append(work())
+            except StoreUnusable as error:
+                fatal.append(error)
+                return Failed(message=str(error))
+            except Exception as error:
+                if not isinstance(error, UserError | OSError):
+                    get_run_logger().exception("An error that Wellwatch did not expect")
+                self.fail(f'The step "{name}" failed: {in_words(error)}')
+            return Failed(message=self.faults[-1]) if len(self.faults) > known else None
+
+        attempt(return_state=True)
+        if fatal:
+            raise fatal[0]
+        return results[0] if results else None
+
+    def read(self, paths: list[Path], options: Options) -> None:
+        receipts = (
+            deliveries.record_files(self.project, paths, options)
+            if paths
+            else deliveries.record_inbox(self.project, options)
+        )
+        for receipt in receipts:
+            _tell(str(receipt), logging.WARNING if receipt.refused else logging.INFO)
+            if receipt.refused:
+                self.remarks.append(f"{receipt.file} was refused.")
+        for entry in [] if paths else inbox.entries(self.project):
+            _tell(entry.why_left, logging.WARNING)
+
+    def assess(self) -> str:
+        """Gives the fingerprint of what was assessed."""
+        with open_store(self.project.database) as store:
+            prepare(store)
+            inputs = runs.inputs_of(store, self.project)
+            before = stored.campaign_fingerprints(store)
+            refresh.refresh(store, self.project)
+            after, lines = stored.campaign_fingerprints(store), refresh.overview(store)
+        for line in lines:
+            _tell(line)
+        _name_run(runs.run_name(before, after, self.remarks))
+        return inputs
+
+    def train(self) -> None:
+        for reason in retrain_models(self.project):
+            self.fail(str(reason))
+
+    def publish(self) -> None:
+        with open_store(self.project.database) as store:
+            tables = {key: stored.run_table(store, key, _ARTIFACT_ROWS) for key in _ARTIFACTS}
+        for key, rows in tables.items():
+            if rows:
+                cut = f" (the first {_ARTIFACT_ROWS})" * (len(rows) == _ARTIFACT_ROWS)
+                create_table_artifact(rows, key, _ARTIFACTS[key] + cut)
+            else:
+                create_markdown_artifact("None.", key, _ARTIFACTS[key])
+
+    def send(self) -> Dispatch:
+        dispatch = notices.send_mail(self.project, self.faults)
+        self.remarks += _tell_of_mail(dispatch)
+        return dispatch
+
+    def all_stages(self, paths: list[Path], options: Options) -> Path | None:
+        """Gives the report."""
+        project, report = self.project, None
+        self.stage("Read files", lambda: self.read(paths, options))
+        if inputs := self.stage("Check samples and raise alerts", self.assess):
+            self.stage("Retrain models", self.train)
+            self.stage("Screen", lambda: screening.screen_campaigns(project))
+            report = self.stage("Write the report", lambda: news.queue_news(project))
+            self.stage("Show tables", self.publish)
+            if not self.faults:
+                runs.note_finished(project, inputs, report)
+        if self.stage("Send mail", self.send) is None:
+            notices.report_failure(project, self.faults, store_works=False)
+        return report
+
+
+def _rest(project: Project) -> State[Any]:
+    """Leave one run of this kind in the history, however often the inbox is looked in."""
+    _name_run(NOTHING_NEW)
+    with get_client(sync_client=True) as client:
+        if deployment_id := client.read_flow_run(flow_run.id).deployment_id:
+            drop_idle_runs(client, deployment_id)
+    return Completed(message=" ".join(_tell_of_mail(runs.rest(project))) or None)
+
+
+def _work(project: Project, paths: list[Path], options: Options) -> State[Any]:
+    run = _Run(project)
+    with runs.under_way(project):
+        report = run.all_stages(paths, options)
+    runs.end(project, run.faults, report)
+    message = " ".join(run.faults + run.remarks)
+    return Failed(message=message) if message else Completed(message=report and report.name)
+
+
+@flow(name="monitor", persist_result=False)
 def monitor(
     project_folder: str, files: list[str] | None = None, options: Options | None = None
-) -> Summary:
+) -> State[Any]:
     """Record new lab files, bring everything derived up to date, and send the news."""
-    project, summary = Project.load(Path(project_folder)), Summary()
-    paths = [Path(file) for file in files or ()]
-    receipts = stage(deliveries.record_files)(project, paths, options or Options())
-    for receipt in receipts:
-        summary.add(str(receipt), receipt.refused)
-    for line in stage(refresh.check_and_alert)(project):
-        summary.add(line)
-    for reason in retrain_models(project):
-        summary.add(str(reason), failure=True)
-    stage(screening.screen_campaigns)(project)
-    summary.report = stage(news.queue_news)(project)
-    dispatch = stage(mail.send_queued)(project)
-    for line in dispatch.lines():
-        summary.add(line)
-    summary.failed |= bool(dispatch.waiting)
-    return summary
+    try:
+        project = runs.load_unattended(Path(project_folder))
+        with runs.watched(project):
+            if not files and not runs.has_work(project):
+                return _rest(project)
+            return _work(project, [Path(file) for file in files or ()], options or Options())
+    except Exception as error:
+        _tell(f"Error: {in_words(error)}", logging.ERROR)
+        return Failed(message=in_words(error))

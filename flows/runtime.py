@@ -1,89 +1,172 @@
-"""Gives a command its own Prefect: inside the project, closed to others, and silent."""
+"""Gives a command its Prefect: inside the project, closed to others, and silent."""
 
 import os
 import secrets
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
+from hydro_tasks.pipeline import vitals
 from hydro_tasks.progress import console
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.settings.project import Project
 
-_START_WAIT_S, _STOP_WAIT_S = 300, 20
+Process = subprocess.Popen[bytes]
+
+_START_WAIT_S = 300
+_HISTORY_FILES = ("prefect.db", "prefect.db-wal", "prefect.db-shm")
 
 
-def _configure(home: Path) -> None:
+def password_file(project: Project) -> Path:
+    """Holds what the UI asks for. Delete it, and the next start makes a new one."""
+    path = vitals.private_folder(project.root) / "password"
+    with vitals.lock(project, "password"):
+        path.touch(0o600)
+        path.chmod(0o600)
+        if not path.read_text("utf-8").strip():
+            path.write_text(f"wellwatch:{secrets.token_urlsafe(24)}\n", "utf-8")
+    return path
+
+
+def _home(project: Project) -> Path:
+    return vitals.private_folder(project.root, ".prefect")
+
+
+def configure(project: Project) -> None:
     """Prefect reads these when it is first imported. The user's own profile plays no part."""
     for name in [name for name in os.environ if name.startswith("PREFECT_")]:
         del os.environ[name]
-    password = f"wellwatch:{secrets.token_urlsafe()}"
-    os.environ.update(
-        DO_NOT_TRACK="1",
-        NO_PROXY="127.0.0.1",
-        no_proxy="127.0.0.1",
-        PREFECT_HOME=str(home),
-        PREFECT_PROFILES_PATH=str(home / "profiles.toml"),
-        PREFECT_API_AUTH_STRING=password,
-        PREFECT_SERVER_API_AUTH_STRING=password,
-        PREFECT_SERVER_ANALYTICS_ENABLED="false",
-        PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY="false",
-        PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS="false",
-        PREFECT_SERVER_CORS_ALLOWED_ORIGINS="",
-        PREFECT_SERVER_REGISTER_BLOCKS_ON_START="false",
-        PREFECT_SERVER_UI_ENABLED="false",
-        PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL="CRITICAL",
-        PREFECT_LOGGING_INTERNAL_LEVEL="CRITICAL",
-    )
+    home, password = _home(project), password_file(project).read_text("utf-8").strip()
+    settings = {
+        "HOME": home,
+        "PROFILES_PATH": home / "profiles.toml",
+        "API_AUTH_STRING": password,
+        "CLIENT_CSRF_SUPPORT_ENABLED": False,
+        "CLIENT_MAX_RETRIES": 3,
+        "CLIENT_SERVER_VERSION_CHECK_ENABLED": False,
+        "CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": False,
+        "TELEMETRY_ENABLE_RESOURCE_METRICS": False,
+        "LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
+        "LOGGING_INTERNAL_LEVEL": "CRITICAL",
+        "SERVER_ANALYTICS_ENABLED": False,
+        "SERVER_API_AUTH_STRING": password,
+        "SERVER_CORS_ALLOWED_ORIGINS": "",
+        "SERVER_REGISTER_BLOCKS_ON_START": False,
+        "SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
+        "SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD": f"P{project.settings.service.history_days}D",
+        # Only the next look in the inbox is listed, or those to come would bury the runs.
+        "SERVER_SERVICES_SCHEDULER_LOOP_SECONDS": 15,
+        "SERVER_SERVICES_SCHEDULER_MIN_RUNS": 1,
+        "SERVER_SERVICES_SCHEDULER_MIN_SCHEDULED_TIME": "PT30S",
+        "SERVER_UI_API_URL": "/api",
+        "SERVER_UI_SHOW_PROMOTIONAL_CONTENT": False,
+        "SERVER_UI_STATIC_DIRECTORY": home / "ui",
+    }
+    os.environ.update({f"PREFECT_{name}": str(value) for name, value in settings.items()})
+    os.environ.update(DO_NOT_TRACK="1", NO_PROXY="127.0.0.1", no_proxy="127.0.0.1")
+
+
+def own_module(name: str, *arguments: object, **options: Any) -> Process:
+    """Start a module of this package, out of reach of Ctrl-C: its parent stops it in order."""
+    command = [sys.executable, "-P", "-m", f"hydro_tasks.flows.{name}", *map(str, arguments)]
+    return subprocess.Popen(command, start_new_session=True, **options)
+
+
+class _NotStarted(Exception):
+    pass
 
 
 @contextmanager
-def prefect_session(project: Project) -> Iterator[None]:
-    """Run flows in here against a private server. Import them only once inside."""
-    home = project.folder(".prefect")
-    _configure(home)
-    command = [sys.executable, "-P", "-m", "hydro_tasks.flows.api_server"]
-    with (
-        (home / "server.log").open("w") as log,
-        subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, cwd=home
-        ) as server,
-    ):
-        assert server.stdin and server.stdout
+def _started(home: Path, ui_port: int | None, meanwhile: Sequence[str]) -> Iterator[Process]:
+    with (home / "server.log").open("w") as log:
+        server = own_module(
+            "api_server",
+            ui_port or 0,
+            "api" if ui_port is None else "ui",
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            cwd=home,
+            env=os.environ | {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "ERROR"},
+        )
+    with server:
+        assert server.stdout
+        if not (port := server.stdout.readline().decode().strip()):
+            raise UserError(
+                f"Port {ui_port} cannot be used; another program may have it. Set service.port "
+                "to another in wellwatch.toml."
+            )
+        url = os.environ["PREFECT_API_URL"] = f"http://127.0.0.1:{port}/api"
         try:
-            url = f"http://127.0.0.1:{server.stdout.readline().decode().strip()}/api"
-            os.environ["PREFECT_API_URL"] = url
-            with console.status("Starting Prefect"):
-                _wait_for(url, home)
-            yield
-            _flush()
-        finally:
-            server.stdin.close()
+            for module in meanwhile:
+                import_module(module)
+            import httpx
+
             try:
-                server.wait(_STOP_WAIT_S)
-            except subprocess.TimeoutExpired:
-                server.kill()
+                httpx.get(f"{url}/ready", timeout=_START_WAIT_S).raise_for_status()
+            except httpx.HTTPError:
+                raise _NotStarted from None
+        except BaseException:
+            server.kill()
+            raise
+        yield server
 
 
-def _wait_for(url: str, home: Path) -> None:
-    import httpx
-    from prefect import flow  # noqa: F401  (imported now, while the server starts)
+@contextmanager
+def own_server(
+    project: Project, ui_port: int | None = None, meanwhile: Sequence[str] = ()
+) -> Iterator[Process]:
+    """Run a server, with its UI and scheduler if given a port. Modules are imported `meanwhile`."""
+    home = _home(project)
+    with ExitStack() as running:
+        with vitals.lock(project, "starting"), console.status("Starting Prefect"):
+            try:
+                server = running.enter_context(_started(home, ui_port, meanwhile))
+            except _NotStarted:
+                server = _start_afresh(home, running, _started(home, ui_port, ()))
+        from prefect.settings import PREFECT_API_URL, temporary_settings
 
+        with temporary_settings({PREFECT_API_URL: os.environ["PREFECT_API_URL"]}):
+            yield server
+
+
+def _start_afresh(
+    home: Path, running: ExitStack, start: AbstractContextManager[Process]
+) -> Process:
+    """A kill can leave Prefect's database half made. It holds only the history of runs."""
+    for name in _HISTORY_FILES:
+        if (home / name).exists():
+            (home / name).replace(home / f"damaged-{name}")
     try:
-        httpx.get(f"{url}/health", timeout=_START_WAIT_S, trust_env=False).raise_for_status()
-    except httpx.HTTPError:
+        return running.enter_context(start)
+    except _NotStarted:
+        for name in _HISTORY_FILES:
+            (home / name).unlink(missing_ok=True)
+            if (home / f"damaged-{name}").exists():
+                (home / f"damaged-{name}").replace(home / name)
         raise UserError(
-            f"Prefect did not start; {home / 'server.log'} says why. The folder {home} holds "
-            "only the history of runs, and can be deleted."
+            f"Prefect did not start. Check the disk's free space; {home / 'server.log'} says more."
         ) from None
 
 
-def _flush() -> None:
-    """Prefect sends logs and events in the background, and the server must still be there."""
-    from prefect.events.worker import EventsWorker
-    from prefect.logging.handlers import APILogHandler
+@contextmanager
+def prefect_session(project: Project, meanwhile: Sequence[str] = ()) -> Iterator[None]:
+    """Run flows in here, on the server of `serve` or else a private one. Import them only inside.
 
-    APILogHandler.flush()
-    EventsWorker.drain_all(timeout=_STOP_WAIT_S)
+    The modules named in `meanwhile` are imported while a server starts.
+    """
+    configure(project)
+    serving = vitals.heartbeat(project)
+    with ExitStack() as running:
+        if serving and serving.state == "running":
+            os.environ["PREFECT_API_URL"] = f"{serving.url}/api"
+        else:
+            running.enter_context(own_server(project, meanwhile=["prefect.flows", *meanwhile]))
+        from .history import this_process
+
+        with this_process():
+            yield

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from hydro_tasks.records.delivery import Options
+
 from .common import say
 from .run import run_main_job
 
@@ -24,4 +26,4 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("demo")) 
 
     project = create_demo(folder)
     say(f"The demo in {project.root} is a synthetic network: 25 wells and 4 campaigns.")
-    run_main_job(project)
+    run_main_job(project, (), Options())

@@ -1,15 +1,33 @@
 """The command that says how a project stands."""
 
+import json
+from typing import Annotated
+
 import typer
 
-from .common import current_store, project_of, say
+from hydro_tasks.records.errors import UserError
+
+from .common import project_of, say
 
 
-def status(ctx: typer.Context) -> None:
-    """Show campaigns, held samples, open alerts, models in use and unsent mail."""
-    from hydro_tasks.pipeline.status import status_lines
+def status(
+    ctx: typer.Context,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="For a probe: exits with 1 if anything needs attention.")
+    ] = False,
+) -> None:
+    """Show campaigns, held samples, open alerts, models, unsent mail, and last and next run."""
+    from hydro_tasks.pipeline.status import Status, status_of
 
-    project = project_of(ctx)
-    with current_store(project) as store:
-        for line in status_lines(store, project):
-            say(line, err=False)
+    try:
+        seen = status_of(project_of(ctx))
+    except (UserError, OSError) as error:
+        if not as_json:
+            raise
+        seen = Status(problems=[str(error)])
+    if as_json:
+        say(json.dumps(seen.as_json(), indent=2, default=str), err=False)
+    else:
+        say("\n".join(line.replace("\n", " ") for line in seen.lines), err=False)
+    if seen.problems if as_json else not seen.is_whole:
+        raise typer.Exit(1)

@@ -1,10 +1,10 @@
 """Records files as deliveries. A file that is refused changes nothing, and stops no other."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from hydro_tasks.catalog.messages import word
-from hydro_tasks.pipeline import inbox
+from hydro_tasks.pipeline import inbox, notices
 from hydro_tasks.pipeline.assessment import lay_out_network, prepare
 from hydro_tasks.progress import progress
 from hydro_tasks.records.delivery import Layouts, Options, Reading, Receipt
@@ -12,6 +12,7 @@ from hydro_tasks.records.errors import Refusal, UserError
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store import deliveries
 from hydro_tasks.store.database import Store, open_store
+from hydro_tasks.store.deliveries import Earlier
 
 
 def refusal_receipt(file: str, refusal: Refusal) -> Receipt:
@@ -27,6 +28,51 @@ def _loaded_receipt(file: str, reading: Reading) -> Receipt:
     return Receipt(file, outcome, [word(note.code, note.arguments) for note in reading.notes])
 
 
+def _repeat_receipt(file: str, earlier: Earlier | None, options: Options) -> Receipt | None:
+    """The receipt of bytes that need no new reading."""
+    if earlier and earlier.withdrawn:
+        return Receipt(
+            file, f"was withdrawn; to use it again: wellwatch withdraw --undo {earlier.file_id}"
+        )
+    if earlier and options in (Options(), earlier.options):
+        return Receipt(
+            file, "already loaded" + ("" if earlier.file == file else f" as {earlier.file}")
+        )
+    return None
+
+
+def repeats(store: Store, paths: Sequence[Path], options: Options) -> list[Receipt] | None:
+    """The receipts of these files if none of them needs reading, or else None."""
+    receipts = []
+    for group in inbox.deliveries_among(paths):
+        try:
+            # A pipe can be read only once.
+            files = inbox.read_files(group) if group[0].is_file() else {}
+        except Refusal:
+            return None
+        earlier = deliveries.earlier_delivery(store, inbox.digest(files))
+        if not (receipt := _repeat_receipt(inbox.shown_name(group[0]), earlier, options)):
+            return None
+        receipts.append(receipt)
+    return receipts
+
+
+def _read(
+    files: Mapping[str, bytes], options: Options, project: Project, known: Layouts, keep: bool
+) -> Reading:
+    from hydro_tasks.intake.reader import read_delivery
+
+    try:
+        return read_delivery(files, options, project.settings.reading, known, needs_campaign=keep)
+    except UserError:
+        raise
+    except Exception as error:  # Or one odd file would block the inbox for ever.
+        raise Refusal(
+            f"{next(iter(files))}: it could not be read ({type(error).__name__}: {error}). "
+            "Save it again as .xlsx or .csv."
+        ) from error
+
+
 def record(
     store: Store,
     project: Project,
@@ -38,22 +84,14 @@ def record(
     """Read and append one delivery. Unless it is to `keep`, it needs no campaign and no archive."""
     file, sha256 = next(iter(files)), inbox.digest(files)
     earlier = deliveries.earlier_delivery(store, sha256)
-    if earlier and earlier.withdrawn:
-        return Receipt(
-            file, f"was withdrawn; to use it again: wellwatch withdraw --undo {earlier.file_id}"
-        )
-    if earlier and options in (Options(), earlier.options):
-        return Receipt(
-            file, "already loaded" + ("" if earlier.file == file else f" as {earlier.file}")
-        )
-    from hydro_tasks.intake.reader import read_delivery
-
+    if receipt := _repeat_receipt(file, earlier, options):
+        return receipt
     known = (layouts or {}) | deliveries.known_layouts(store)
-    reading = read_delivery(files, options, project.settings.reading, known, needs_campaign=keep)
+    reading = _read(files, options, project, known, keep)
     with store.transaction():
         folder = earlier.archived_as if earlier else sha256[:16]
         deliveries.append_delivery(
-            store, reading, sha256, folder, options, earlier and earlier.file_id
+            store, reading, sha256, folder, options, earlier.file_id if earlier else None
         )
         if keep:
             _require_order(store, project, reading, file)
@@ -71,19 +109,52 @@ def _require_order(store: Store, project: Project, reading: Reading, file: str) 
             raise Refusal(f"{file}: {error}") from None
 
 
+def _record_kept(project: Project, files: Mapping[str, bytes], options: Options) -> Receipt:
+    with open_store(project.database) as store:
+        prepare(store)
+        return record(store, project, files, options)
+
+
 def record_files(project: Project, paths: Sequence[Path], options: Options) -> list[Receipt]:
-    """Record the named files, which stay where they are; with none, empty the inbox."""
+    """Record the named files, which stay where they are."""
     receipts = []
-    for group in progress(inbox.deliveries_among(paths or inbox.waiting(project)), "Reading files"):
+    for group in progress(inbox.deliveries_among(paths), "Reading files"):
         try:
-            files = inbox.read_files(group)
-            with open_store(project.database) as store:
-                prepare(store)
-                receipts.append(record(store, project, files, options))
-            if not paths:
-                inbox.clear(group, files)
+            receipts.append(_record_kept(project, inbox.read_files(group), options))
         except Refusal as refusal:
             receipts.append(refusal_receipt(inbox.shown_name(group[0]), refusal))
-            if not paths:
-                inbox.set_aside(project, group, str(refusal))
     return receipts
+
+
+def _take(project: Project, group: Sequence[inbox.Entry], options: Options) -> Receipt | None:
+    """Files leave the inbox last, so that after a crash they are simply taken again."""
+    paths, files = [entry.path for entry in group], {}
+
+    def unchanged() -> bool:
+        return all(entry.is_unchanged for entry in group)
+
+    try:
+        files = inbox.read_files(paths)
+        if not unchanged():
+            return None
+        receipt = _record_kept(project, files, options)
+    except Refusal as refusal:
+        if not unchanged():
+            return None
+        receipt = refusal_receipt(inbox.shown_name(paths[0]), refusal)
+        notices.note_refusal(project, receipt, inbox.digest(files))
+        inbox.set_aside(project, paths, str(refusal))
+    else:
+        if unchanged():
+            for path in paths:
+                path.unlink()
+    return receipt
+
+
+def record_inbox(project: Project, options: Options) -> Iterator[Receipt]:
+    """Record the inbox's whole files. Each then leaves it, for the archive or for refused/."""
+    whole = {entry.path: entry for entry in inbox.settled(project)}
+    for group in progress(inbox.deliveries_among(whole), "Reading files"):
+        ready = whole.keys() >= set(group)
+        if ready and (receipt := _take(project, [whole[path] for path in group], options)):
+            yield receipt

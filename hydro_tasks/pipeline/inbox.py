@@ -3,33 +3,105 @@
 import hashlib
 import os
 import re
+import shutil
+import stat
+import time
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from typing import Self
 
 from hydro_tasks.intake.limits import MAX_FILE_MB, SPLIT_IT
 from hydro_tasks.records.errors import Refusal
 from hydro_tasks.settings.project import Project
 
+NOTE_ENDING = ".why.txt"
+
 _NOT_A_DELIVERY = re.compile(
-    r"(?i)[.~].*|.*\.(?:tmp|part|partial|crdownload)|thumbs\.db|desktop\.ini"
+    r"(?is)[.~].*|.*(?:~|\.(?:te?mp|(?:file)?part|partial|(?:cr)?download|lock|lck|swp))"
+    r"|thumbs\.db|desktop\.ini"
 )
 _ESDAT_PART = re.compile(r"(?i)(.*)(chemistry|sample)(\w*\.csv)")
 
 
-def waiting(project: Project) -> list[Path]:
-    """The inbox's files, oldest first, so that a reissued file supersedes the first issue."""
-    paths = [
-        path
-        for path in project.folder("inbox").iterdir()
-        if path.is_file() and not path.is_symlink() and not _NOT_A_DELIVERY.fullmatch(path.name)
-    ]
-    return sorted(paths, key=lambda path: (path.stat().st_mtime_ns, path.name))
+@dataclass(frozen=True)
+class Entry:
+    """Something in the inbox as it was when seen. Writing or replacing it makes it another."""
+
+    path: Path
+    mode: int
+    size: int
+    modified_ns: int
+    changed_ns: int  # A copy can keep its source's modified time, but not this one.
+
+    @classmethod
+    def of(cls, path: Path) -> Self | None:
+        try:
+            seen = path.lstat()
+        except FileNotFoundError:
+            return None
+        return cls(path, seen.st_mode, seen.st_size, seen.st_mtime_ns, seen.st_ctime_ns)
+
+    @property
+    def is_file(self) -> bool:
+        return stat.S_ISREG(self.mode)
+
+    @property
+    def is_unchanged(self) -> bool:
+        return self == self.of(self.path)
+
+    @property
+    def age_s(self) -> float:
+        """The time since it last changed."""
+        return time.time() - self.changed_ns / 1e9
+
+    @property
+    def why_left(self) -> str:
+        if self.is_file:
+            return f"{shown_name(self.path)}: still being written, so it waits for the next run"
+        return f"{shown_name(self.path)}: a link or a folder is not read; put the file itself in"
+
+
+def entries(project: Project) -> list[Entry]:
+    """The inbox, oldest first, so that a reissued file supersedes the first issue."""
+    paths = (p for p in project.folder("inbox").iterdir() if not _NOT_A_DELIVERY.fullmatch(p.name))
+    return sorted(filter(None, map(Entry.of, paths)), key=lambda e: (e.modified_ns, e.path.name))
+
+
+def _open_for_writing() -> set[str]:
+    """What programs on this machine are writing, where the system tells. A copy can stall."""
+    import psutil
+
+    processes = psutil.process_iter(["open_files"]) if psutil.LINUX else ()
+    return {f.path for p in processes for f in p.info["open_files"] or () if f.mode != "r"}
+
+
+def settled(project: Project) -> list[Entry]:
+    """The inbox's files that are whole. Those that have just come are watched for a moment."""
+    files = [entry for entry in entries(project) if entry.is_file]
+    if not files:
+        return []
+    settle_s = project.settings.service.settle_seconds
+    # A file server's clock can be ahead of ours.
+    time.sleep(max(settle_s - max(min(entry.age_s for entry in files), 0), 0))
+    writing = _open_for_writing()
+    return [e for e in files if e.is_unchanged and str(e.path.resolve()) not in writing]
+
+
+def stuck(project: Project, for_s: float) -> list[Entry]:
+    """What has lain in the inbox that long, and no run can take."""
+    old = [entry for entry in entries(project) if entry.age_s > for_s]
+    writing = _open_for_writing() if any(entry.is_file for entry in old) else set()
+    return [entry for entry in old if not entry.is_file or str(entry.path.resolve()) in writing]
 
 
 def _starts_with_sample_code(path: Path) -> bool:
-    with path.open("rb") as stream:
-        return b"samplecode" in stream.read(40).lower().replace(b"\0", b"")
+    try:
+        with path.open("rb") as stream:
+            return b"samplecode" in stream.read(40).lower().replace(b"\0", b"")
+    except OSError:  # Reading it as a delivery will say why.
+        return False
 
 
 def _with_partner(path: Path) -> tuple[Path, ...]:
@@ -81,7 +153,7 @@ def digest(files: Mapping[str, bytes]) -> str:
 
 
 def archive(project: Project, folder: str, files: Mapping[str, bytes]) -> None:
-    """Write the very bytes that were read, and have them on the disk before the store counts on it."""
+    """Have the very bytes that were read on the disk before the store counts on them."""
     target = project.folder("archive") / folder
     target.mkdir(exist_ok=True)
     for name, content in files.items():
@@ -91,23 +163,15 @@ def archive(project: Project, folder: str, files: Mapping[str, bytes]) -> None:
             os.fsync(stream.fileno())
 
 
-def clear(paths: Iterable[Path], files: Mapping[str, bytes]) -> None:
-    """Take archived files out of the inbox, unless they have changed since they were read."""
-    for path, content in zip(paths, files.values(), strict=True):
-        if path.is_file() and path.read_bytes() == content:
-            path.unlink()
-
-
 def set_aside(project: Project, paths: Iterable[Path], why: str) -> None:
     """Move refused files out of the inbox, each beside a note. No earlier one is overwritten."""
     folder = project.folder("refused")
-    for path in filter(Path.exists, paths):
-        names = (f"{path.stem}-{n}{path.suffix}" if n > 1 else path.name for n in count(1))
+    note = f"{why}\n\nNothing of this file was loaded. Mend it, and put it in the inbox again.\n"
+    for path in paths:
+        # Short enough, in bytes, to leave room for the number and the note's ending.
+        stem, suffix = (os.fsencode(part) for part in (path.stem, path.suffix))
+        start, end = stem[:200].decode(errors="ignore"), suffix[:20].decode(errors="ignore")
+        names = (f"{start}-{n}{end}" if n > 1 else f"{start}{end}" for n in count(1))
         target = next(folder / name for name in names if not (folder / name).exists())
-        note = (
-            f"{why}\n\nNothing of this file was loaded. Mend it, and put it in the inbox again.\n"
-        )
-        target.with_name(f"{target.name[:200]}.why.txt").write_text(
-            note, encoding="utf-8", errors="replace"
-        )
-        path.rename(target)
+        target.with_name(f"{target.name}{NOTE_ENDING}").write_text(note, "utf-8", "replace")
+        shutil.move(path, target)

@@ -5,7 +5,7 @@ from hydro_tasks.pipeline.assessment import assess
 from hydro_tasks.reporting.terminal import alert_line, campaign_lines
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store.alerts import open_alert_counts
-from hydro_tasks.store.database import Store, open_store
+from hydro_tasks.store.database import Store
 from hydro_tasks.store.exports import campaign_counts
 
 
@@ -17,10 +17,3 @@ def refresh(store: Store, project: Project) -> None:
 def overview(store: Store) -> list[str]:
     """The campaigns and the open alerts, in a few lines."""
     return [*campaign_lines(campaign_counts(store)), alert_line(open_alert_counts(store))]
-
-
-def check_and_alert(project: Project) -> list[str]:
-    """The step of a run that refreshes the store. Gives its `overview`."""
-    with open_store(project.database) as store:
-        refresh(store, project)
-        return overview(store)

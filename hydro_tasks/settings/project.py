@@ -20,6 +20,7 @@ from hydro_tasks.settings.reading import NetworkSettings, ReadingSettings
 from hydro_tasks.settings.report import ReportSettings
 from hydro_tasks.settings.screening import ScreeningSettings
 from hydro_tasks.settings.section import Section
+from hydro_tasks.settings.service import ServiceSettings
 
 SETTINGS_FILE = "wellwatch.toml"
 
@@ -36,6 +37,7 @@ class Settings(Section):
     screening: ScreeningSettings = ScreeningSettings()
     report: ReportSettings = ReportSettings()
     mail: MailSettings = MailSettings()
+    service: ServiceSettings = ServiceSettings()
 
 
 def _explain(error: ErrorDetails) -> str:

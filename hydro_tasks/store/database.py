@@ -1,7 +1,8 @@
 """Opens a project's database: the lock, the migrations and transactions."""
 
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,6 +22,15 @@ _CONFIG: dict[str, Any] = {
     # Left alone, each DuckDB release would write its own newest format.
     "storage_compatibility_version": "v1.4.0",
 }
+_NEWER = "This project was saved by a newer Wellwatch, and is left untouched. Upgrade to open it."
+
+
+class StoreUnusable(UserError):
+    """The database cannot be opened or written now, so no step that needs it can work."""
+
+
+class StoreInUse(StoreUnusable):
+    """Another program has the database open."""
 
 
 def sql_scripts(folder: str) -> list[tuple[str, str]]:
@@ -76,7 +86,8 @@ class Store:
         try:
             yield
         except BaseException:
-            self.connection.rollback()
+            with suppress(duckdb.Error):  # The first error is the one that says why.
+                self.connection.rollback()
             raise
         else:
             self.connection.commit()
@@ -84,32 +95,120 @@ class Store:
             self._in_transaction = False
 
 
-def _migrate(store: Store) -> None:
-    store.execute("CREATE TABLE IF NOT EXISTS migrations (name VARCHAR PRIMARY KEY)")
+def _pending_migrations(store: Store) -> list[tuple[str, str]]:
     applied = {name for (name,) in store.rows("SELECT name FROM migrations")}
-    scripts = dict(sql_scripts("migrations"))
-    if applied - scripts.keys():
-        raise UserError("This project was saved by a newer Wellwatch. Upgrade to open it.")
-    for name in sorted(scripts.keys() - applied):
-        with store.transaction():
-            store.execute(scripts[name])
+    scripts = sql_scripts("migrations")
+    if applied - dict(scripts).keys():
+        raise StoreUnusable(_NEWER)
+    return [(name, script) for name, script in scripts if name not in applied]
+
+
+def _migrate(store: Store) -> None:
+    """All or nothing, so that after a failure the earlier version can still open the store."""
+    with store.transaction():
+        store.execute("CREATE TABLE IF NOT EXISTS migrations (name VARCHAR PRIMARY KEY)")
+        for name, script in _pending_migrations(store):
+            store.execute(script)
             store.execute("INSERT INTO migrations VALUES ($name)", name=name)
 
 
+def _not_opened(database: Path | str, error: duckdb.Error) -> StoreUnusable:
+    said = str(error).partition("\n")[0]
+    if "set lock" in said or "used by another process" in said:
+        return StoreInUse(
+            f"{database} is open in another program. Close it there, and try again; the "
+            f"schedule does so by itself. ({said.partition('. ')[0]})"
+        )
+    if "newer version" in str(error):
+        return StoreUnusable(_NEWER)
+    return StoreUnusable(
+        f"{database} cannot be opened. Check the disk and your rights; if it is damaged, "
+        f"restore a backup. ({said})"
+    )
+
+
 @contextmanager
-def _connected(database: str) -> Iterator[Store]:
+def connected(database: Path | str, read_only: bool = False) -> Iterator[Store]:
+    """A database as it is, with no turn taken and no migration."""
     try:
-        connection = duckdb.connect(database, config=_CONFIG)
+        connection = duckdb.connect(database, read_only, _CONFIG)
     except duckdb.Error as error:
-        raise UserError(
-            f"{database} cannot be opened. If another program has it open, close that "
-            f"and try again. ({error})"
+        raise _not_opened(database, error) from None
+    try:
+        with connection:
+            connection.execute("SET enable_progress_bar = false")
+            yield Store(connection)
+    except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
+        raise StoreUnusable(
+            f"{database} cannot be written. If the disk is full, make room: nothing stored is "
+            f"lost, and the next run finishes the work. ({error})"
         ) from None
-    with connection:
-        connection.execute("SET enable_progress_bar = false")
-        store = Store(connection)
+
+
+def log_of(database: Path) -> Path:
+    """DuckDB's write-ahead log. It outlasts a crash, and is then part of the database."""
+    return database.with_name(f"{database.name}.wal")
+
+
+def remove(database: Path) -> None:
+    for path in (log_of(database), database):
+        path.unlink(missing_ok=True)
+
+
+def copy(database: Path, target: Path) -> None:
+    """Copy a database that is closed, and stays so for as long as the caller has the turn."""
+    remove(target)
+    if log_of(database).exists():
+        shutil.copyfile(log_of(database), log_of(target))
+    shutil.copyfile(database, target)
+
+
+def _create(database: Path) -> None:
+    """Under another name until it is whole: DuckDB never opens a file that was only begun."""
+    partial = database.with_name(f".{database.name}.partial")
+    remove(partial)
+    with connected(partial) as store:
+        _migrate(store)
+        store.execute("CHECKPOINT")
+    partial.replace(database)
+
+
+def _checked_migrations(store: Store, database: Path) -> list[tuple[str, str]]:
+    try:
+        return _pending_migrations(store)
+    except duckdb.CatalogException:
+        raise StoreUnusable(f"{database} is not a Wellwatch store. Restore a backup.") from None
+
+
+@contextmanager
+def migrated(database: Path, backups: Path | None) -> Iterator[Store]:
+    """A database in this version's form. Before any migration, it is copied into `backups`."""
+    if log_of(database).exists():
+        # Opening it to write would fold the log into a store that may not be ours to change.
+        with connected(database, read_only=True) as store:
+            _checked_migrations(store, database)
+    with connected(database) as store:
+        pending = _checked_migrations(store, database)
+        if not pending:
+            yield store
+            return
+    if backups:
+        backups.mkdir(exist_ok=True)
+        copy(database, backups / f"before-{Path(pending[0][0]).stem}.duckdb")
+    with connected(database) as store:
         _migrate(store)
         yield store
+
+
+@contextmanager
+def turn_at(database: Path) -> Iterator[None]:
+    """Keep every other Wellwatch command away from a database."""
+    try:
+        turn = FileLock(database.with_suffix(".lock")).acquire(timeout=LOCK_WAIT_S)
+    except Timeout:
+        raise StoreUnusable(f"Another Wellwatch command is using {database}. Try later.") from None
+    with turn:
+        yield
 
 
 @contextmanager
@@ -119,12 +218,12 @@ def open_store(database: Path | None) -> Iterator[Store]:
     Processes take turns, so keep it open briefly, and never while training or sending mail.
     """
     if database is None:
-        with _connected(":memory:") as store:
+        with connected(":memory:") as store:
+            _migrate(store)
             yield store
         return
-    try:
-        turn = FileLock(database.with_suffix(".lock")).acquire(timeout=LOCK_WAIT_S)
-    except Timeout:
-        raise UserError(f"Another Wellwatch command is using {database}. Try later.") from None
-    with turn, _connected(str(database)) as store:
-        yield store
+    with turn_at(database):
+        if not database.exists():
+            _create(database)
+        with migrated(database, database.parent / "backups") as store:
+            yield store

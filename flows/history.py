@@ -1,0 +1,101 @@
+"""Keeps Prefect's history of runs true and short."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from uuid import UUID
+
+import psutil
+from prefect import State, tags
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas import FlowRun, StateType
+from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
+from prefect.events.worker import EventsWorker
+from prefect.logging.handlers import APILogHandler
+from prefect.states import Cancelled, Crashed
+
+from .api_server import STOP_WAIT_S
+
+NOTHING_NEW = "Nothing new"
+_PROCESS_TAG = "process "
+_UNDER_WAY = {"type": {"any_": [StateType.RUNNING, StateType.PENDING, StateType.CANCELLING]}}
+
+
+def _runs(client: SyncPrefectClient, **conditions: object) -> list[FlowRun]:
+    return client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(conditions))
+
+
+def _end(client: SyncPrefectClient, run_id: UUID, state: State[Any]) -> None:
+    own = TaskRunFilter.model_validate({"flow_run_id": {"any_": [run_id]}, "state": _UNDER_WAY})
+    for task_run in client.read_task_runs(task_run_filter=own):
+        client.set_task_run_state(task_run.id, state, force=True)
+    client.set_flow_run_state(run_id, state, force=True)
+
+
+def _is_alive(run: FlowRun) -> bool:
+    ids = [tag.removeprefix(_PROCESS_TAG) for tag in run.tags if tag.startswith(_PROCESS_TAG)]
+    if not ids:
+        return False
+    try:
+        process = psutil.Process(int(ids[0]))
+        # A later process can have the same number.
+        is_older = not run.created or process.create_time() < run.created.timestamp() + 1
+        return is_older and process.status() != psutil.STATUS_ZOMBIE
+    except (psutil.Error, ValueError):
+        return False
+
+
+def mark_killed_runs(client: SyncPrefectClient, but: UUID | None = None) -> None:
+    """Prefect would show a run as running for ever, after its process is gone."""
+    for run in _runs(client, state=_UNDER_WAY):
+        if run.id != but and not _is_alive(run):
+            _end(client, run.id, Crashed(message="It was killed. The next run takes up its work."))
+
+
+def is_cancelled(client: SyncPrefectClient, run_id: UUID) -> bool:
+    """Whether someone has cancelled or deleted the run."""
+    found = _runs(client, id={"any_": [run_id]})
+    return not found or found[0].state_type in (StateType.CANCELLING, StateType.CANCELLED)
+
+
+def settle(
+    client: SyncPrefectClient, run_id: UUID, cancelled: str | None, fault: str | None
+) -> None:
+    """Leave the truth about a run whose process has ended."""
+    for run in _runs(client, id={"any_": [run_id]}):
+        if run.state_type == StateType.SCHEDULED and run.auto_scheduled and not fault:
+            client.delete_flow_run(run.id)  # It found nothing to do.
+        elif run.state_type in (StateType.COMPLETED, StateType.FAILED):
+            return
+        elif cancelled:
+            _end(client, run.id, Cancelled(message=cancelled))
+        else:
+            _end(client, run.id, Crashed(message=fault or "The run did not end."))
+
+
+def drop_idle_runs(client: SyncPrefectClient, deployment_id: UUID) -> None:
+    """Delete a deployment's ended runs that found nothing to do."""
+    for run in _runs(
+        client,
+        deployment_id={"any_": [deployment_id]},
+        name={"any_": [NOTHING_NEW]},
+        state={"type": {"any_": [StateType.COMPLETED]}},
+    ):
+        client.delete_flow_run(run.id)
+
+
+def flush() -> None:
+    """Prefect sends logs and events in the background, and the server must still be there."""
+    APILogHandler().flush()
+    EventsWorker.drain_all(timeout=STOP_WAIT_S)
+
+
+@contextmanager
+def this_process() -> Iterator[None]:
+    """Tag the runs made in here with their process, by which `serve` can tell a killed one."""
+    try:
+        with tags(f"{_PROCESS_TAG}{os.getpid()}"):
+            yield
+    finally:
+        flush()

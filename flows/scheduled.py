@@ -1,0 +1,89 @@
+"""One run of a deployment, in a process of its own, so that `serve` stays small and alive.
+
+Arguments: the project, the process id of `serve`, "asked" or "scheduled", and the id of the flow
+run. With "mail" in place of the last two, it only sends what is waiting.
+"""
+
+import os
+import sys
+import threading
+from contextlib import suppress
+from enum import IntEnum
+from pathlib import Path
+from uuid import UUID
+
+import psutil
+
+from hydro_tasks.pipeline import notices, runs
+from hydro_tasks.records.errors import UserError
+from hydro_tasks.records.failures import in_words
+from hydro_tasks.store.database import open_store
+from hydro_tasks.store.mail import queued
+
+from .commands.common import say
+from .commands.run import show_story
+
+
+class Exit(IntEnum):
+    """Any other status means a crash."""
+
+    DONE = 0
+    MAIL_WAITS = 10
+
+
+def kill_all(processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
+
+
+def _end_with(parent: psutil.Process) -> None:
+    parent.wait()
+    kill_all(psutil.Process().children(recursive=True))
+    os._exit(1)
+
+
+def _run_flow(run_id: UUID) -> None:
+    from prefect import get_client
+    from prefect.engine import handle_engine_signals
+    from prefect.flow_engine import run_flow
+
+    from .deployments import FLOWS
+    from .history import flush
+
+    show_story()
+    with get_client(sync_client=True) as client:
+        flow_run = client.read_flow_run(run_id)
+        flow = FLOWS[client.read_flow(flow_run.flow_id).name]
+    with handle_engine_signals(run_id):
+        run_flow(flow, flow_run, return_type="state")
+    flush()
+
+
+def _attend(root: Path, kind: str, run_id: str = "") -> Exit:
+    """A scheduled run that has nothing to do never starts, and `serve` then deletes it."""
+    if kind == "asked":
+        _run_flow(UUID(run_id))
+    project = runs.load_unattended(root)
+    if kind != "asked":
+        with runs.watched(project):
+            if kind == "mail" or runs.is_pausing(project):
+                lines = notices.send_mail(project).lines()
+            elif runs.has_work(project):
+                lines = []
+                _run_flow(UUID(run_id))
+            else:
+                lines = runs.rest(project).lines()
+        for line in lines:
+            say(line)
+    with open_store(project.database) as store:
+        return Exit.MAIL_WAITS if queued(store) else Exit.DONE
+
+
+if __name__ == "__main__":
+    serve = psutil.Process(int(sys.argv[2]))
+    threading.Thread(target=_end_with, args=(serve,), daemon=True).start()
+    try:
+        sys.exit(_attend(Path(sys.argv[1]), *sys.argv[3:]))
+    except (UserError, OSError) as error:  # The operator has been told.
+        say(f"Error: {in_words(error)}")

@@ -1,0 +1,171 @@
+"""The loop of `serve`: it starts the runs that are due, one at a time, and watches over them.
+
+Prefect's own runner would leave a run in the UI for every look in an empty inbox, and would tell
+nobody of a run that is killed.
+"""
+
+import os
+import subprocess
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+import psutil
+from prefect import get_client
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas.responses import FlowRunResponse
+
+from hydro_tasks.pipeline import runs, vitals
+from hydro_tasks.records.errors import UserError
+from hydro_tasks.records.failures import in_words
+from hydro_tasks.settings.project import Project
+
+from . import deployments, history
+from .commands.common import say
+from .runtime import Process, own_module, password_file
+from .scheduled import Exit, kill_all
+
+_LOOK_S, _CHORES_S, _MAIL_RETRY_S, _STOP_WAIT_S = 1, 10, 120, 5
+# A run is taken to hang when it is this far past the deadline of its training.
+_HANGING_S = 3 * 3600
+
+
+@dataclass
+class _Child:
+    process: Process
+    run: FlowRunResponse | None  # None where it only sends mail
+    started: float = field(default_factory=time.monotonic)
+    # Noted while it lives: once it is killed, nothing says that they were its own.
+    workers: set[psutil.Process] = field(default_factory=set)
+
+    def note_workers(self) -> None:
+        with suppress(psutil.Error):
+            self.workers.update(psutil.Process(self.process.pid).children(recursive=True))
+
+    def stop(self) -> None:
+        if self.process.poll() is None:
+            self.note_workers()
+            self.process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(_STOP_WAIT_S)
+            self.process.kill()
+            self.process.wait()
+        kill_all(list(self.workers))
+
+
+class _Service:
+    def __init__(self, project: Project, client: SyncPrefectClient, url: str) -> None:
+        self.project, self.client, self.url = project, client, url
+        self.deployment_ids = deployments.register(project)
+        self.child: _Child | None = None
+        self.chores_at, self.mail_at = 0.0, time.monotonic()
+        self.last_fault = ""
+
+    def _scheduled(self, within: timedelta) -> list[FlowRunResponse]:
+        """Earliest first."""
+        return self.client.get_scheduled_flow_runs_for_deployments(
+            self.deployment_ids, datetime.now(UTC) + within
+        )
+
+    def _start(self, run: FlowRunResponse | None) -> None:
+        what = ["mail"] if run is None else ["scheduled" if run.auto_scheduled else "asked", run.id]
+        process = own_module(
+            "scheduled", self.project.root, os.getpid(), *what, stdin=subprocess.DEVNULL
+        )
+        self.child = _Child(process, run)
+
+    def _start_what_is_due(self) -> None:
+        due = self._scheduled(timedelta(0))
+        # Looks in the inbox that fell due during a long run, or a stop, are one look.
+        looks = [run for run in due if run.auto_scheduled]
+        for run in looks[:-1]:
+            self.client.delete_flow_run(run.id)
+        if self.child is None:
+            if due := [run for run in due if not run.auto_scheduled] + looks[-1:]:
+                self._start(due[0])
+            elif time.monotonic() >= self.mail_at:
+                self._start(None)
+
+    def end_child(self, cancelled: str | None = None, fault: str | None = None) -> None:
+        """Stop the child if it still runs, and leave the history true."""
+        if (child := self.child) is None:
+            return
+        child.stop()
+        self.child, status = None, child.process.returncode
+        self.mail_at = time.monotonic() + _MAIL_RETRY_S if status != Exit.DONE else float("inf")
+        if not cancelled and not fault and status not in list(Exit):
+            fault = f"A run was killed (status {status}), perhaps for lack of memory."
+        if fault:
+            self.report(fault)
+        if child.run:
+            history.settle(self.client, child.run.id, cancelled, fault)
+
+    def _watch(self, child: _Child) -> None:
+        child.note_workers()
+        limit_s = 60 * self.project.settings.models.deadline_minutes + _HANGING_S
+        if child.process.poll() is not None:
+            self.end_child()
+        elif time.monotonic() - child.started > limit_s:
+            self.end_child(fault=f"A run was stopped after {limit_s / 3600:.0f} hours.")
+        elif child.run and history.is_cancelled(self.client, child.run.id):
+            self.end_child(cancelled="Cancelled in the UI.")
+
+    def _follow_settings(self) -> None:
+        try:
+            project = Project.load(self.project.root)
+        except UserError:  # Each run says so, to the operator too.
+            return
+        old, self.project = self.project.settings.service, project
+        new = project.settings.service
+        if (old.cron, old.timezone) != (new.cron, new.timezone):
+            deployments.register(project)
+
+    def _do_chores(self) -> None:
+        self.chores_at = time.monotonic() + _CHORES_S
+        own = self.child.run.id if self.child and self.child.run else None
+        history.mark_killed_runs(self.client, but=own)
+        self._follow_settings()
+        times = [run.next_scheduled_start_time for run in self._scheduled(timedelta(days=400))]
+        next_at = min((at.timestamp() for at in times if at), default=None)
+        vitals.write(self.project, vitals.Heartbeat("running", time.time(), self.url, next_at))
+
+    def report(self, fault: str) -> None:
+        say(f"Error: {fault}")
+        runs.end_badly(self.project, [fault])
+
+    def look(self) -> None:
+        try:
+            if self.child:
+                self._watch(self.child)
+            if time.monotonic() >= self.chores_at:
+                self._do_chores()
+            self._start_what_is_due()
+        except Exception as error:  # A full disk passes, and the service must be there then.
+            fault = f"wellwatch serve has a fault: {in_words(error)}"
+            if fault[:60] != self.last_fault:
+                self.last_fault = fault[:60]
+                self.report(fault)
+
+
+def keep_serving(project: Project, server: Process, url: str, stop: threading.Event) -> None:
+    """Until `stop` is set, or the server ends."""
+    with get_client(sync_client=True) as client:
+        service = _Service(project, client, url)
+        try:
+            service.look()
+            _announce(project, url)
+            while not stop.wait(_LOOK_S):
+                if server.poll() is not None and not stop.is_set():
+                    raise UserError("Prefect's server has ended, and so must wellwatch serve.")
+                service.look()
+        finally:
+            with suppress(Exception):
+                service.end_child(cancelled="wellwatch serve was stopped.")
+
+
+def _announce(project: Project, url: str) -> None:
+    settings = project.settings.service
+    say(f'Watching {project.folder("inbox")} at "{settings.cron}" ({settings.timezone}).')
+    say(f"The UI is at {url}. Its password is in {password_file(project)}. Ctrl-C stops it all.")

@@ -1,0 +1,171 @@
+"""Whether a run has anything to do, and how it begins and ends. This imports nothing heavy."""
+
+import hashlib
+import logging
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from hydro_tasks.pipeline import inbox, notices, vitals
+from hydro_tasks.records.errors import UserError
+from hydro_tasks.records.failures import in_words
+from hydro_tasks.records.mail import Dispatch
+from hydro_tasks.settings.project import SETTINGS_FILE, Project, Settings
+from hydro_tasks.store import service as stored
+from hydro_tasks.store.database import Store, StoreUnusable, open_store
+from hydro_tasks.store.derived import built_by_this_code
+
+# The lines that a run has for whoever is watching. A command decides where they go.
+story = logging.getLogger("wellwatch")
+story.setLevel(logging.INFO)
+story.addHandler(logging.NullHandler())
+story.propagate = False
+
+_ATTEMPTS_BEFORE_A_PAUSE, _PAUSE_S = 3, 3600
+
+
+def inputs_of(store: Store, project: Project) -> str:
+    """Changes with whatever people can change that a run's results depend on."""
+    settings = project.settings.model_dump_json(exclude={"service"})
+    digest = hashlib.sha256((stored.fact_counts(store) + settings).encode())
+    own = [*project.root.glob("expectations/*"), *project.root.glob("translations/*")]
+    for path in [*sorted(own), project.root / (project.settings.report.boundary or "")]:
+        if path.is_file():
+            digest.update(os.fsencode(path.name) + path.read_bytes())
+    return digest.hexdigest()
+
+
+def _outputs(store: Store, project: Project) -> str:
+    models = sorted(path.name for path in project.root.glob("models/*") if path.name != "folds")
+    return f"{stored.built_fingerprint(store)} {models}"
+
+
+def note_finished(project: Project, inputs: str, report: Path | None) -> None:
+    with open_store(project.database) as store:
+        run = stored.Finished(inputs, _outputs(store, project), report.name if report else None)
+        stored.note_finished(store, run)
+
+
+def report_of(project: Project, run: stored.Finished | vitals.LastRun) -> Path | None:
+    return project.root / "reports" / run.report if run.report else None
+
+
+def still_finished(store: Store, project: Project) -> stored.Finished | None:
+    """The last complete run, if nothing that it used or made has changed since."""
+    run = stored.finished_run(store) if built_by_this_code(store) else None
+    if not run or (run.inputs, run.outputs) != (
+        inputs_of(store, project),
+        _outputs(store, project),
+    ):
+        return None
+    report = report_of(project, run)
+    return run if report is None or report.exists() else None
+
+
+def has_work(project: Project) -> bool:
+    """Whether a run on the inbox would change anything. Mail that waits needs no run."""
+    with open_store(project.database) as store:
+        finished = still_finished(store, project)
+    return not finished or bool(inbox.settled(project))
+
+
+def is_pausing(project: Project) -> bool:
+    """After several failures, the schedule tries hourly, or when a file or a setting changes."""
+    run = vitals.last_run(project)
+    if not run or run.attempts < _ATTEMPTS_BEFORE_A_PAUSE:
+        return False
+    changes = [entry.changed_ns / 1e9 for entry in inbox.entries(project)]
+    changed_at = max([(project.root / SETTINGS_FILE).stat().st_mtime, *changes])
+    return changed_at < run.started_at > time.time() - _PAUSE_S
+
+
+def run_name(
+    before: Sequence[tuple[str, str]], after: Sequence[tuple[str, str]], remarks: Sequence[str]
+) -> str:
+    """The campaigns that a run added, or else the first whose fingerprint it changed."""
+    known = dict(before)
+    added = [name for name, _ in after if name not in known]
+    changed = [name for name, fingerprint in after if known.get(name) != fingerprint]
+    if added:
+        return added[0] if len(added) == 1 else f"{added[0]} to {added[-1]}"
+    if remarks and not changed:
+        return remarks[0].removesuffix(".")
+    return f"{(changed or after[-1])[0]}, updated" if after else "No campaign yet"
+
+
+@contextmanager
+def under_way(project: Project) -> Iterator[None]:
+    """Record that a run has begun. Enter it with the turn to run."""
+    before = vitals.last_run(project)
+    notices.direct_mail_marker(project)
+    # One crash mends itself. A run that is killed every time would never get to its mail.
+    if before and before.outcome == "crashed" and before.attempts > 1:
+        notices.report_failure(project, ["Runs keep being killed, perhaps for lack of memory."])
+    vitals.begin_run(project)
+    try:
+        yield
+    except BaseException as error:
+        if not isinstance(error, Exception):  # Ctrl-C, or a signal to stop
+            vitals.end_run(project, "stopped")
+        raise
+
+
+def end(project: Project, faults: Sequence[str] = (), report: Path | None = None) -> None:
+    """Record the end of a run that got through to its mail."""
+    vitals.end_run(project, "failed" if faults else "done", faults, report.name if report else None)
+    if not faults:
+        os.utime(notices.direct_mail_marker(project), (0, 0))
+
+
+def end_badly(project: Project, faults: Sequence[str], store_works: bool = True) -> None:
+    with suppress(OSError):
+        vitals.end_run(project, "failed", faults)
+    notices.report_failure(project, faults, store_works)
+
+
+def rest(project: Project) -> Dispatch:
+    """All there is to do without work: send what waits, and clear a failure that has passed."""
+    dispatch = notices.send_mail(project)
+    if (run := vitals.last_run(project)) and run.outcome != "done":
+        end(project)
+    return dispatch
+
+
+@contextmanager
+def failures_reported(project: Project) -> Iterator[None]:
+    """An error in here is a failed run, of which the operator hears."""
+    try:
+        yield
+    except BrokenPipeError:  # Only the reader of our output has gone.
+        raise
+    except Exception as error:
+        end_badly(project, [in_words(error)], not isinstance(error, StoreUnusable))
+        raise UserError(in_words(error)) from error
+
+
+@contextmanager
+def watched(project: Project) -> Iterator[None]:
+    """Take the turn to run, and report any failure."""
+    with failures_reported(project), vitals.turn_to_run(project):
+        yield
+
+
+def load_unattended(root: Path) -> Project:
+    """Load a project. If its settings are broken, the last sound ones say whom to tell."""
+    from hydro_tasks.reporting.pages import save
+
+    try:
+        project = Project.load(root)
+    except UserError as error:
+        with suppress(OSError, ValueError):
+            kept = (root / ".service" / "settings.json").read_bytes()
+            end_badly(Project(root, Settings.model_validate_json(kept)), [str(error)])
+        raise
+    needed = project.settings.model_dump_json(include={"network", "mail", "service"})
+    path = vitals.private_folder(root) / "settings.json"
+    with suppress(OSError):
+        if not path.exists() or path.read_text("utf-8") != needed:
+            save(path, needed)
+    return project

@@ -1,0 +1,113 @@
+"""What an unattended service asks of the store: is there work, and what was the operator told."""
+
+from datetime import date, datetime, timedelta
+from typing import NamedTuple
+
+from hydro_tasks.store.database import Store
+from hydro_tasks.store.deliveries import now
+from hydro_tasks.store.screening import records
+
+_PEOPLES_FACTS = ("deliveries", "decisions", "acknowledgements", "pins")
+
+
+class Finished(NamedTuple):
+    """A row of `derived.finished_run`."""
+
+    inputs: str
+    outputs: str
+    report: str | None
+
+
+def fact_counts(store: Store) -> str:
+    """Changes whenever a lab or a person adds a fact."""
+    counts = ", ".join(f"(SELECT count(*) FROM {table})" for table in _PEOPLES_FACTS)
+    return str(store.rows(f"SELECT {counts}"))
+
+
+def built_fingerprint(store: Store) -> str:
+    """Changes whenever a stage builds a campaign from other inputs."""
+    return str(store.rows("SELECT sum(hash(built)) FROM derived.built AS built"))
+
+
+def finished_run(store: Store) -> Finished | None:
+    return next((Finished(*row) for row in store.rows("FROM derived.finished_run")), None)
+
+
+def note_finished(store: Store, run: Finished) -> None:
+    if run != finished_run(store):
+        with store.transaction():
+            store.execute("DELETE FROM derived.finished_run")
+            store.execute(
+                "INSERT INTO derived.finished_run VALUES ($inputs, $outputs, $report)",
+                **run._asdict(),
+            )
+
+
+def campaign_fingerprints(store: Store) -> list[tuple[str, str]]:
+    """Each campaign's name and fingerprint, oldest first."""
+    return store.rows("SELECT campaign, fingerprint FROM derived.campaigns ORDER BY campaign_order")
+
+
+def campaign_rows(store: Store) -> list[dict[str, object]]:
+    return records(store, "FROM derived.out_campaigns")
+
+
+def latest_campaigns(store: Store, most: int) -> list[tuple[str, date]]:
+    """Names and dates, newest first."""
+    return store.rows(
+        "SELECT campaign, ordered_on FROM derived.campaigns ORDER BY campaign_order DESC LIMIT $n",
+        n=most,
+    )
+
+
+def last_delivery_at(store: Store) -> datetime:
+    received_at: datetime = store.rows("SELECT max(received_at) FROM deliveries")[0][0]
+    return received_at
+
+
+def add_notice(store: Store, topic: str, headline: str, detail: str, quiet: timedelta) -> None:
+    """Note something for the operator, unless its topic was noted within the `quiet` time."""
+    recent = "SELECT 1 FROM notices WHERE topic = $topic AND noticed_at > $since"
+    if not store.rows(recent, topic=topic, since=now() - quiet):
+        store.execute(
+            "INSERT INTO notices VALUES ($topic, $now, $headline, $detail, false)",
+            topic=topic,
+            now=now(),
+            headline=headline,
+            detail=detail,
+        )
+
+
+def take_notices(store: Store) -> list[tuple[str, str]]:
+    """The headline and detail of each new notice. Queue their mail in the same transaction."""
+    rows = store.rows("SELECT headline, detail FROM notices WHERE NOT queued ORDER BY noticed_at")
+    if rows:
+        store.execute("UPDATE notices SET queued = true WHERE NOT queued")
+    return rows
+
+
+_RUN_TABLES = {
+    "data-quality": """
+        SELECT campaign, severity, "check", count(*) AS findings, count(DISTINCT site) AS sites
+        FROM derived.findings JOIN derived.campaigns USING (campaign)
+        GROUP BY campaign, campaign_order, severity, "check"
+        ORDER BY campaign_order DESC, list_position(['hold', 'flag', 'note'], severity), "check"
+    """,
+    "alerts": """
+        SELECT site, parameter, round(value, 3) AS value, "limit", limit_set, level, state,
+            confirmed
+        FROM derived.out_alerts
+        WHERE campaign = (SELECT campaign FROM derived.latest_campaign)
+        ORDER BY level, state NOT IN ('new', 'worsened'), site, parameter
+    """,
+    "scores": """
+        SELECT study, validation, model, round(r2, 3) AS r2, round(rmse, 2) AS rmse,
+            round(mae, 2) AS mae, n
+        FROM derived.out_pooled_scores
+    """,
+}
+
+
+def run_table(store: Store, name: str, most: int) -> list[dict[str, object]]:
+    """The first rows of `data-quality`, `alerts` or `scores`, the most pressing first."""
+    return records(store, f"{_RUN_TABLES[name]} LIMIT {most:d}")
