@@ -28,7 +28,7 @@ def fold(job: Job, workers: Executor) -> Any:
 
 @contextmanager
 def _dask_workers(address: str) -> Iterator[tuple[Executor, int]]:
-    from prefect_dask import DaskTaskRunner
+    from prefect_dask.task_runners import DaskTaskRunner
 
     runner: Any = DaskTaskRunner(address=address, client_kwargs={"timeout": CONNECT_WAIT_S})
     with runner:

@@ -30,7 +30,7 @@ def baseline_predictions(split: Split) -> list[pd.DataFrame]:
         "charge_balance": np.maximum(cations - anions, 0),
     }
     return [
-        split.predictions(name, TARGET, (meq_l * PARAMETERS["alkalinity"].mg_per_meq).tolist())
+        split.predictions(name, TARGET, meq_l * PARAMETERS["alkalinity"].mg_per_meq)
         for name, meq_l in estimates_meq_l.items()
     ]
 

@@ -12,7 +12,7 @@ from hydro_tasks.records.study import SAMPLE_KEYS
 
 
 def explain(models: Sequence[Any], inputs: Floats) -> dict[str, Any]:
-    """The exact SHAP `values` of the mean of `models`, and the `base_value` that they start from."""
+    """The exact SHAP `values` of the mean of `models`, and their `base_value`."""
     import shap
 
     explained = [shap.TreeExplainer(model)(inputs) for model in models]

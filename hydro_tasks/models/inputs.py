@@ -54,4 +54,4 @@ class Preparation:
         return np.where(np.isnan(values), self.fill, values)
 
     def scaled(self, samples: pd.DataFrame) -> Floats:
-        return self.filled(samples) * np.array(self.scale) + np.array(self.offset)
+        return np.asarray(self.filled(samples) * self.scale + self.offset)

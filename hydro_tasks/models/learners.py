@@ -17,7 +17,7 @@ from hydro_tasks.records.arrays import Floats, Integers
 
 TUNING_FOLDS = 3
 
-_BOOSTING = {"n_estimators": [100, 200], "learning_rate": [0.05, 0.1]}
+_BOOSTING: dict[str, Sequence[Any]] = {"n_estimators": [100, 200], "learning_rate": [0.05, 0.1]}
 GRIDS: dict[str, dict[str, Sequence[Any]]] = {
     "xgboost": {**_BOOSTING, "max_depth": [4, 6], "subsample": [0.8], "colsample_bytree": [0.8]},
     "gradient_boosting": {**_BOOSTING, "max_depth": [3, 5]},
@@ -73,7 +73,7 @@ def tune(model: str, inputs: Floats, target: Floats) -> dict[str, Any]:
         tuning_r2(target[test], _predict_each(model, grid, inputs[fit], target[fit], inputs[test]))
         for fit, test in KFold(TUNING_FOLDS).split(inputs)
     ]
-    return grid[np.mean(scores, axis=0).argmax()]
+    return grid[int(np.mean(scores, axis=0).argmax())]
 
 
 def tune_and_predict(

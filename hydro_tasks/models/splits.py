@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.model_selection import GroupKFold, GroupShuffleSplit, train_test_split
 
 from hydro_tasks.models.ensembles import SEED
@@ -62,7 +63,7 @@ class Split:
     def test(self) -> pd.DataFrame:
         return self.samples.iloc[self.held_out]
 
-    def predictions(self, model: str, target: str, predicted: Sequence[float]) -> pd.DataFrame:
+    def predictions(self, model: str, target: str, predicted: ArrayLike) -> pd.DataFrame:
         """This fold's rows of the table of predictions."""
         labels = {"validation": self.validation, "model": model, "fold": self.name}
         keys = {key: self.test[key] for key in SAMPLE_KEYS}

@@ -15,8 +15,6 @@ from hydro_tasks.models.ensembles import SEED, QuickTree, as_tree_input, uncheck
 from hydro_tasks.records.arrays import Floats, Integers
 
 FOLDS = 5
-LEAF_SIZES = (1, 20)
-PARENT_SIZES = (2, 40)
 # Equal trees must tie, however their errors were summed.
 SCORE_DECIMALS = 7
 
@@ -28,12 +26,17 @@ def site_folds(sites: Integers) -> Folds:
     return list(GroupKFold(FOLDS, shuffle=True, random_state=SEED).split(sites, groups=sites))
 
 
+def size_ranges(rows: int) -> dict[str, tuple[int, int]]:
+    """What the search may choose from, ends included."""
+    return {"max_splits": (1, rows - 1), "min_leaf": (1, 20), "min_parent": (2, 40)}
+
+
 def decode(positions: Floats, rows: int) -> Integers:
     """Maximum splits, minimum leaf size and minimum parent size, from points of the unit cube.
 
     The scales are logarithmic: one more matters most where there are few.
     """
-    lowest, highest = np.transpose([(1, rows - 1), LEAF_SIZES, PARENT_SIZES])
+    lowest, highest = np.transpose(list(size_ranges(rows).values()))
     sizes = lowest * ((highest + 1) / lowest) ** positions
     return np.asarray(np.minimum(sizes, highest), dtype=np.int64)
 
@@ -92,7 +95,7 @@ def search(inputs: Floats, target: Floats, sites: Integers, seed: int = SEED) ->
     """The best `settings` that Dragonfly finds, and its `convergence`."""
     found = dragonfly.minimise(TreeScores(inputs, target, site_folds(sites)), 3, seed)
     sizes = decode(found.position, len(target)).tolist()
-    settings = dict(zip(("max_splits", "min_leaf", "min_parent"), sizes, strict=True))
+    settings = dict(zip(size_ranges(len(target)), sizes, strict=True))
     return {"settings": settings, "convergence": found.convergence}
 
 

@@ -1,5 +1,6 @@
 """Processes that run jobs on this machine's cores."""
 
+import signal
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -16,7 +17,9 @@ _IDLE_S = 30
 def local_workers(count: int = 0) -> Iterator[tuple[Executor, int]]:
     """A pool and its size, for 0 one process a core. Leaving stops them, even inside a job."""
     count = count or loky.cpu_count()
-    pool = loky.ProcessPoolExecutor(count, timeout=_IDLE_S, env=_ONE_THREAD)
+    # Ctrl-C is for the command, which then stops its workers; they would each print a traceback.
+    deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
+    pool = loky.ProcessPoolExecutor(count, timeout=_IDLE_S, env=_ONE_THREAD, **deaf)
     try:
         yield pool, count
     finally:

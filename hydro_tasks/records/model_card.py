@@ -1,4 +1,4 @@
-"""What is known of the models: how they were validated, how they scored, or why they are missing."""
+"""How the models were validated and how they scored, or why they are missing."""
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -43,7 +43,7 @@ REASONS = {
     ),
     "no_variation": "Every usable sample has the same value, so there is nothing to learn.",
     "no_inputs": "The samples hold no other measurement to learn from.",
-    "deadline": "Training passed its deadline of {minutes} minutes. The next run will go on with it.",
+    "deadline": "Training passed its deadline of {minutes} minutes. The next run resumes it.",
     "failed": "Training failed, and the next run will try again: {error}",
 }
 

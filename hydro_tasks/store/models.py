@@ -81,7 +81,8 @@ class SamplePool:
 
 def _scheduled_run(store: Store, study: str) -> tuple[int, Scheme | None, tuple[Reason, ...]]:
     rows = store.rows(
-        "SELECT run_id, scheme, missing FROM study_runs WHERE study = $study AND kind = 'scheduled'",
+        """SELECT run_id, scheme, missing FROM study_runs
+        WHERE study = $study AND kind = 'scheduled'""",
         study=study,
     )
     if not rows:
@@ -94,7 +95,8 @@ def _scheduled_run(store: Store, study: str) -> tuple[int, Scheme | None, tuple[
 def _study_card(store: Store, study: str) -> StudyCard:
     run_id, scheme, missing = _scheduled_run(store, study)
     scores = store.frame(
-        "SELECT * EXCLUDE (run_id, position) FROM study_scores WHERE run_id = $id ORDER BY position",
+        """SELECT * EXCLUDE (run_id, position) FROM study_scores
+        WHERE run_id = $id ORDER BY position""",
         id=run_id,
     )
     shap = store.frame(
@@ -165,12 +167,12 @@ def save_run(
                 kind=kind,
             )
         store.execute(
-            "INSERT INTO study_runs VALUES ($id, $study, $kind, $now, $made_from, $scheme, $missing)",
+            "INSERT INTO study_runs VALUES ($id, $study, $kind, $now, $source, $scheme, $missing)",
             id=run_id,
             study=card.study,
             kind=kind,
             now=datetime.now(UTC).replace(tzinfo=None),
-            made_from=fingerprint,
+            source=fingerprint,
             scheme=json.dumps(asdict(card.scheme)) if card.scheme else None,
             missing=json.dumps([asdict(reason) for reason in card.missing]),
         )

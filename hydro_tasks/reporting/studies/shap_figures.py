@@ -13,7 +13,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from hydro_tasks.records.arrays import Floats
-from hydro_tasks.reporting.drawing import ACCENT, CLASS_COLOURS, MUTED, SERIES_COLOURS
+from hydro_tasks.reporting.drawing import ACCENT, CLASS_COLOURS, MUTED, SERIES_COLOURS, one_line
 from hydro_tasks.reporting.studies.labels import input_name
 
 # Past this many points, a layer of a figure is a picture inside the SVG.
@@ -104,3 +104,18 @@ def dependence(figure: Figure, shap: pd.DataFrame, label: Label) -> None:
         axes.axhline(0, color=MUTED, linewidth=0.6, zorder=0)
         axes.set_xlabel(label(name))
     figure.supylabel("SHAP value", fontsize=9)
+
+
+def waterfalls(figure: Figure, wells: pd.DataFrame) -> None:
+    """A panel for each well: the steps, in its `shap_` columns, from the average to its value."""
+    columns = [column for column in wells.columns[::-1] if column.startswith("shap_")]
+    names = [input_name(column.removeprefix("shap_")) for column in columns]
+    grid = figure.subplots(1, len(wells), sharex=True, sharey=True, squeeze=False)
+    for axes, (_, well) in zip(grid.flat, wells.iterrows(), strict=True):
+        steps = well[columns].to_numpy(dtype=float)
+        colours = [SERIES_COLOURS[int(step < 0)] for step in steps]
+        axes.use_sticky_edges = False
+        axes.barh(names, steps, left=well["base_value"] + steps.cumsum() - steps, color=colours)
+        axes.axvline(well["base_value"], color=MUTED, linewidth=0.6)
+        axes.set_title(f"{one_line(well['site'], 20)}: {well['reconstructed']:.1f}", fontsize=9)
+    figure.supxlabel("Reconstructed IWQI", fontsize=9)

@@ -1,0 +1,30 @@
+"""A full study as a flow, whose folds are its tasks."""
+
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor
+
+from prefect import flow
+
+from hydro_tasks.models.engine import RunFolds
+from hydro_tasks.pipeline.studies import Finished
+from hydro_tasks.records.errors import UserError
+from hydro_tasks.settings.project import Project
+
+from .folds import fold_tasks
+
+
+def run_study(name: str, project: Project, work: Callable[[RunFolds], Finished]) -> Finished:
+    """Do `work` in a flow. It takes no parameters, or Prefect would keep a copy of the samples."""
+
+    @flow(name=f"study-{name}")
+    def study() -> Finished:
+        with fold_tasks(project.settings.models) as run_folds:
+            return work(run_folds)
+
+    try:
+        return study()
+    except BrokenExecutor:
+        raise UserError(
+            "A training process was stopped, perhaps for lack of memory. Lower models.workers, "
+            "or use --max-samples. The same command resumes the study."
+        ) from None

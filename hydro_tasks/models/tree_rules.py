@@ -1,0 +1,78 @@
+"""A fitted tree as tables that a person can follow: nodes, rules, and what to measure next."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hydro_tasks.records.arrays import Floats
+
+
+def nodes(estimator: Any, names: Sequence[str]) -> pd.DataFrame:
+    """A row for each node. A leaf has no `input`; `node` is also the row's position.
+
+    A value up to `threshold` goes to the node `at_most`, a greater one to `above`. Where the
+    threshold is infinite, the node asks only whether the input was measured.
+    """
+    tree = estimator.tree_
+    splits = tree.children_left > 0
+    gaps = np.where(tree.missing_go_to_left, tree.children_left, tree.children_right)
+    questions = pd.DataFrame(
+        {
+            "input": np.array(names)[np.maximum(tree.feature, 0)],
+            "threshold": tree.threshold,
+            "at_most": pd.array(tree.children_left, dtype="Int64"),
+            "above": pd.array(tree.children_right, dtype="Int64"),
+            "if_missing": pd.array(gaps, dtype="Int64"),
+        }
+    )
+    answers = pd.DataFrame(
+        {
+            "node": np.arange(tree.node_count),
+            "n": tree.n_node_samples,
+            "alkalinity": tree.value[:, 0, 0],
+            "sd": np.sqrt(np.maximum(tree.impurity, 0)),
+        }
+    )
+    return answers.join(questions[splits])
+
+
+def _condition(name: str, above: float, at_most: float) -> str:
+    if above == np.inf:
+        return f"{name} not measured"
+    if at_most == np.inf:
+        return f"{name} measured" if above == -np.inf else f"{name} > {above:.6g}"
+    return (
+        f"{name} ≤ {at_most:.6g}" if above == -np.inf else f"{above:.6g} < {name} ≤ {at_most:.6g}"
+    )
+
+
+def rules(table: pd.DataFrame, labels: Mapping[str, str]) -> pd.DataFrame:
+    """A rule for each leaf of `nodes`, with each input named once; the commonest first."""
+    bounds: dict[int, dict[str, tuple[float, float]]] = {0: {}}
+    leaves = []
+    for node in table.to_dict("records"):
+        known, name = bounds.pop(node["node"]), node["input"]
+        if pd.isna(name):
+            rule = " and ".join(_condition(labels[one], *ends) for one, ends in known.items())
+            leaves.append((rule or "always", node["alkalinity"], node["sd"], node["n"]))
+            continue
+        low, high = known.get(name, (-np.inf, np.inf))
+        bounds[node["at_most"]] = {**known, name: (low, min(high, node["threshold"]))}
+        bounds[node["above"]] = {**known, name: (max(low, node["threshold"]), high)}
+    found = pd.DataFrame(leaves, columns=["rule", "alkalinity", "sd", "n"])
+    return found.sort_values("n", ascending=False, kind="stable")
+
+
+def paths(estimator: Any, inputs: Floats, labels: Sequence[str]) -> pd.DataFrame:
+    """What the tree asks of each sample, in order, and the first of those that it lacks."""
+    visits, features = estimator.decision_path(inputs), estimator.tree_.feature
+    rows = []
+    for values, visited in zip(inputs, np.split(visits.indices, visits.indptr[1:-1]), strict=True):
+        asked = list(dict.fromkeys(features[visited[:-1]]))
+        lacking = next((labels[column] for column in asked if np.isnan(values[column])), "")
+        rows.append((len(asked), " → ".join(labels[column] for column in asked), lacking))
+    table = pd.DataFrame(rows, columns=["measurements", "path", "measure_next"])
+    table.insert(0, "predicted", estimator.predict(inputs))
+    return table
