@@ -9,7 +9,7 @@ import typer
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.records.failures import in_words
 
-from .commands import backups, check, decisions, projects, run, screening, serve, status, tables
+from .commands import backups, check, decisions, projects, run, screening, serve, status, study, tables
 from .commands.common import say
 
 cli = typer.Typer(
@@ -64,6 +64,7 @@ for command in (
     backups.restore,
 ):
     cli.command()(command)
+cli.add_typer(study.app, name="study")
 
 
 def main() -> None:
