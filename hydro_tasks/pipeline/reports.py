@@ -28,6 +28,7 @@ from hydro_tasks.reporting.pages import render, save
 from hydro_tasks.reporting.workbook import workbook
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store import alerts as stored_alerts
+from hydro_tasks.store import screening_section
 from hydro_tasks.store.database import Store
 from hydro_tasks.store.models import load_model_card
 from hydro_tasks.store.reports import Scope
@@ -152,6 +153,7 @@ def load_report(
         finding_count=finding_count,
         notes=scope.notes(),
         resample=scope.resample(),
+        screening=screening_section.section(scope),
         model_card=load_model_card(store) if is_latest and not groups else None,
     )
 

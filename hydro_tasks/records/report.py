@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from hydro_tasks.records.model_card import ModelCard
+from hydro_tasks.records.screening import ScreeningSection
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,4 +40,5 @@ class Report:
     finding_count: int
     notes: list[tuple[str, str, dict[str, Any]]]  # file, code and arguments, of how files were read
     resample: "pd.DataFrame"
+    screening: ScreeningSection
     model_card: ModelCard | None  # None for a past campaign or a group: it is of all wells, now

@@ -1,6 +1,7 @@
 """Charts of the network's classes and of the models' errors."""
 
 import io
+import textwrap
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,12 @@ from hydro_tasks.reporting.language import Language
 
 _MOST_VECTOR_POINTS = 1000
 _DARK_CLASSES = ("severe", "none")
+
+
+def _tick(campaign: str) -> str:
+    """A campaign's name on two short lines at most. Its end is kept, where the year usually is."""
+    lines = textwrap.wrap(one_line(campaign), 20)
+    return "\n".join(lines if len(lines) <= 2 else [f"{lines[0]}…", lines[-1]])
 
 
 def _filled(classes: "pd.Series[str]") -> "pd.Series[str]":
@@ -72,7 +79,7 @@ def _draw_shares(figure: Figure, campaigns: pd.DataFrame, t: Language) -> None:
             ink = "white" if name in _DARK_CLASSES else INK
             axes.bar_label(bars, texts, label_type="center", color=ink, fontsize=8)
             left += share
-    axes.set_yticks(rows, [one_line(name, 22) for name in campaigns.index])
+    axes.set_yticks(rows, [_tick(name) for name in campaigns.index], fontsize=8.5, linespacing=1)
     axes.set(xlim=(0, 100), xlabel=t("shares.axis"), ylim=(len(rows) - 0.5, -0.5))
     axes.tick_params(axis="y", length=0, labelcolor=INK)
     axes.spines["left"].set_visible(False)
@@ -88,14 +95,14 @@ def shares_alt(campaigns: pd.DataFrame, t: Language) -> str:
 
 def class_shares(campaigns: pd.DataFrame, t: Language) -> Picture:
     """A bar for each campaign, parted by the classes of its wells."""
-    with canvas(4.8, 1.3 + 0.3 * len(campaigns)) as figure:
+    with canvas(4.8, 1.3 + 0.33 * len(campaigns)) as figure:
         _draw_shares(figure, campaigns, t)
         return picture(figure, shares_alt(campaigns, t))
 
 
 def class_shares_png(campaigns: pd.DataFrame, t: Language) -> bytes:
     """The same as a PNG, since mail programs do not show SVG."""
-    with canvas(4.4, 1.3 + 0.3 * len(campaigns)) as figure:
+    with canvas(4.4, 1.3 + 0.33 * len(campaigns)) as figure:
         _draw_shares(figure, campaigns, t)
         png = io.BytesIO()
         figure.savefig(png, format="png", dpi=180)
@@ -116,7 +123,7 @@ def errors_over_time(scores: pd.DataFrame, t: Language) -> Picture:
             at = folds.get_indexer(pd.Index(rows["fold"]))
             axes.plot(at, rows["rmse"], color=colour, marker=marker, label=t(f"model_name.{model}"))
         slant = {"rotation": 30, "ha": "right"} if sum(map(len, folds)) > 40 else {}
-        axes.set_xticks(range(len(folds)), [one_line(fold, 22) for fold in folds], **slant)
+        axes.set_xticks(range(len(folds)), [_tick(fold) for fold in folds], **slant)
         axes.set(ylabel=t("model.error_axis"), ylim=(0, 1.15 * scores["rmse"].max() or 1))
         axes.yaxis.set_major_formatter(lambda value, _: t.number(value))
         axes.margins(x=0.12)

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from dataclasses import dataclass
+from email.header import Header
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import formatdate, make_msgid
@@ -21,7 +22,7 @@ from hydro_tasks.reporting.pages import render
 LARGEST_ATTACHMENT_BYTES = 7_000_000
 _CAMPAIGNS_CHARTED = 5
 _WARNINGS_LISTED = 3
-_POLICY = SMTP.clone(cte_type="7bit")
+_POLICY = SMTP.clone(cte_type="7bit", refold_source="none")
 
 
 @dataclass(frozen=True)
@@ -126,9 +127,18 @@ def _body_values(t: Language, report: Report, news: News) -> dict[str, object]:
 
 def _closing(t: Language, report: Report, attached: Attachment | None) -> str:
     sentences = [t("mail.attached" if attached else "mail.not_attached")]
+    if report.screening.field_only:
+        sentences.append(t("screening.field_only", n=report.screening.field_only))
+        sentences.append(t("screening.to_lab", n=report.screening.to_lab))
     if held := int(report.campaigns["held"].iloc[-1]):
         sentences.append(t("mail.held", n=held))
     return " ".join(sentences)
+
+
+def _encoded(subject: str) -> str:
+    """The default encoder adds spaces near accents, and decodes a name that looks encoded."""
+    charset = "us-ascii" if subject.isascii() and "=?" not in subject else "utf-8"
+    return Header(subject, charset, header_name="Subject").encode(linesep="\r\n")
 
 
 def compose(
@@ -146,8 +156,7 @@ def compose(
         subject = t("subject.synthetic", subject=subject)
     domain = sender.rpartition("@")[2]
     message = EmailMessage(_POLICY)
-    # A mail program would decode "=?...?=" in a name, and could find a line break in it.
-    message["Subject"] = one_line(subject, 300).replace("=?", "= ?")
+    message.set_raw("Subject", _encoded(one_line(subject, 300)))
     message["From"] = f"Wellwatch <{sender}>"
     if address:
         message["To"] = address

@@ -12,6 +12,8 @@ from hydro_tasks.reporting.drawing import Picture, canvas, picture
 from hydro_tasks.reporting.language import Language
 from hydro_tasks.reporting.studies.shap_figures import beeswarm, importance
 
+# Bicarbonate, which these are given, is nearly alkalinity itself.
+_GIVEN_THE_ANSWER = ("tree", "bicarbonate")
 _CODES = {p.column: code for code, p in (QUANTITIES | PARAMETERS).items() if code != "infiltration"}
 
 

@@ -50,13 +50,19 @@ def reading_notes(t: Language, report: Report) -> dict[str, list[str]]:
 
 
 def worded_resample(t: Language, report: Report) -> pd.DataFrame:
-    """The resample list, with its reasons and parameters in words."""
-    wanted = report.resample
-    return wanted.assign(
-        reason=[t(f"resample.{reason.replace(' ', '_')}") for reason in wanted["reason"]],
+    """The resample list in words, with one row for each well."""
+    reasons, codes = defaultdict(list), defaultdict(list)
+    for site, reason, parameters in (
+        report.resample[["site", "reason", "parameters"]].fillna("").to_numpy()
+    ):
+        reasons[site].append(t(f"resample.{reason.replace(' ', '_')}") + ".")
+        codes[site] += parameters.split()
+    wells = report.resample.drop_duplicates("site")
+    return wells.assign(
+        reason=[" ".join(reasons[site]) for site in wells["site"]],
         parameters=[
-            ", ".join(t(f"parameter.{code}") for code in codes.split())
-            for codes in wanted["parameters"].fillna("")
+            ", ".join(t(f"parameter.{code}") for code in dict.fromkeys(codes[site]))
+            for site in wells["site"]
         ],
-        site_group=wanted["site_group"].fillna(""),
+        site_group=wells["site_group"].fillna(""),
     )

@@ -46,7 +46,7 @@ def entries(
         # Whatever made the well news is shown, even beside graver alerts that go on.
         leading = next((a for a in causes if a.state == state), causes[0])
         causes = [leading, *(a for a in causes if a is not leading)]
-        shown = causes[:facts]
+        shown = causes[: 1 if state == "not resampled" else facts]
         per_concern = {a.concern: a for a in reversed(causes)}.values()
         actions = [wording.alert_action(t, a) for a in sorted(per_concern, key=lambda a: a.concern)]
         if not all(a.confirmed and a.state != "not resampled" for a in shown):
@@ -60,7 +60,7 @@ def entries(
                 level=level,
                 state=state,
                 facts=[(str(a.state), wording.alert_fact(t, a)) for a in shown],
-                also=[wording.cause_name(t, str(a.cause)) for a in causes[facts:]],
+                also=[wording.cause_name(t, str(a.cause)) for a in causes[len(shown) :]],
                 actions=actions,
             )
         )

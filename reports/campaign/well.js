@@ -19,7 +19,7 @@
     items.length ? [html("h3", {}, title), html("ul", { class: style }, items.map(item => html("li", {}, item)))] : [];
   const figure = (title, alt, ...shapes) => html("figure", {}, html("figcaption", {}, title),
     svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": `${title}. ${alt}` }, shapes));
-  const title = series => series.unit ? `${series.name} (${series.unit})` : series.name;
+  const title = series => series.unit ? `${series.name}, ${series.unit}` : series.name;
   const written = (series, row) => series.values[row] === null
     ? (series.signs[row] ? words.undetected : "–") : (series.signs[row] ?? "") + number(series.values[row]);
   const when = row => data.dated[row] ? month(data.days[row] * DAY_MS) : said(data.campaigns[row]).slice(0, 18);
@@ -61,7 +61,7 @@
       parts.map(([name, points], i) => [
         label(92, 24 + 25 * i, "end", name),
         svg("rect", { x: 98, y: 13 + 25 * i, width: 7.5 * points, height: 14, class: "dot" }),
-        label(104 + 7.5 * points, 24 + 25 * i, "start", number(-points || 0))]));
+        label(104 + 7.5 * points, 24 + 25 * i, "start", number(-points))]));
   }
 
   function stiff(ions) {
@@ -107,7 +107,7 @@
     data = JSON.parse(document.getElementById("well-data").textContent);
     words = data.words.well;
     const digits = new Intl.NumberFormat(data.locale, { maximumSignificantDigits: 5 });
-    number = value => digits.format(value).replace("-", "−");
+    number = value => digits.format(value || 0).replace("-", "−");
     date = new Intl.DateTimeFormat(data.locale, { dateStyle: "medium", timeZone: "UTC" }).format;
     month = new Intl.DateTimeFormat(data.locale, { month: "short", year: "numeric", timeZone: "UTC" }).format;
   }
