@@ -83,7 +83,9 @@ class IonModel:
             iwqi.iwqi(_components(total * s), "hazard", bounds) for s in (shares, of_network)
         )
         drivers = np.column_stack([np.mean(lost, axis=-1).T, with_history - without])
-        return scores.mean(axis=1), scores.std(axis=1), drivers
+        # Calibration sets the size of the errors. Left in the spread too, it would count twice.
+        size = np.linalg.norm(self._regression.covariance_root) + 1e-9
+        return scores.mean(axis=1), scores.std(axis=1) / size, drivers
 
 
 def _unexplained(estimate: Floats) -> Prediction:

@@ -1,0 +1,192 @@
+import io
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from hydro_tasks.flows.cli import cli
+from typer.testing import CliRunner
+
+from hydro_tasks.models.screening.recipes import RECIPES
+from hydro_tasks.pipeline.screening import screen_campaigns
+from hydro_tasks.records.errors import UserError
+from hydro_tasks.reporting.language import Language
+from hydro_tasks.reporting.pages import render
+from hydro_tasks.settings.project import Project
+from hydro_tasks.store import screening as stored
+from hydro_tasks.store.database import open_store
+from hydro_tasks.store.reports import Scope
+from hydro_tasks.store.screening_section import section
+from tests.projects import deliver, make_project, table
+from tests.screening.networks import KIT, LAB, METER, csv, field, network, screener, split
+
+SAMPLES = network(40).replace({"site": {"W01": "<i>W01"}})
+HISTORY, LATEST = split(SAMPLES)
+
+
+@pytest.fixture(scope="module")
+def three_campaigns(tmp_path_factory):
+    project = make_project(tmp_path_factory.mktemp("lab"), {"lab.csv": csv(HISTORY, LAB)})
+    screen_campaigns(project)
+    return project
+
+
+@pytest.fixture
+def project(three_campaigns, tmp_path):
+    return Project.load(shutil.copytree(three_campaigns.root, tmp_path / "project"))
+
+
+def wellwatch(project, *arguments):
+    return CliRunner().invoke(cli, ["-C", str(project.root), *map(str, arguments)])
+
+
+def screened(project, text, *options):
+    path = project.root / "field.csv"
+    path.write_text(text, encoding="utf-8")
+    result = wellwatch(project, "screen", path, "--csv", *options)
+    assert result.exit_code == 0, result.output
+    return pd.read_csv(io.StringIO(result.stdout)).set_index("site")
+
+
+def facts(project):
+    with open_store(project.database) as store:
+        return [store.rows(f"FROM {name}") for name in ("estimates", "promotions", "deliveries")]
+
+
+def report_section(project, groups=()):
+    with open_store(project.database) as store:
+        return section(Scope(store, stored.campaigns(store)[-1]["campaign"], groups))
+
+
+def page(project, language="en", groups=()):
+    found = report_section(project, groups)
+    return render("campaign/screening.html", Language(language), screening=found)
+
+
+def test_screen_knows_wells_however_they_are_typed_and_stores_nothing(project):
+    wellwatch(project, "pin", "history")
+    before = facts(project)
+    undated = LATEST.assign(site=LATEST["site"].str.lower())[["site", *METER]].to_csv(index=False)
+    found = screened(project, undated, "--budget", 2)
+    assert list(found.columns[:6]) == [
+        *("estimate", "lower", "upper", "in_domain", "send_to_lab", "lab_rank")
+    ]
+    assert found["send_to_lab"].tolist() == [True] * 2 + [False] * 38
+    expected = screener(HISTORY, "history").screen(field(LATEST, METER))["estimate"]
+    np.testing.assert_allclose(found["estimate"][LATEST["site"]], expected, atol=1e-3)
+    assert (found["history_points"] != 0).all()
+    assert facts(project) == before
+
+
+def test_screen_never_learns_from_the_campaign_that_it_screens(project):
+    before = screened(project, csv(LATEST, KIT))
+    deliver(project, {"2024.csv": csv(LATEST, LAB)})
+    pd.testing.assert_frame_equal(screened(project, csv(LATEST, KIT)), before)
+
+
+def test_screen_explains_itself_and_a_meter_past_its_range(project):
+    (project.root / "f.csv").write_text("well,EC,pH\nW02,>2000,7\nW03,2900,7.1\n")
+    result = wellwatch(project, "screen", project.root / "f.csv")
+    assert "Send to lab: a reading is past the instrument's range" in result.stdout
+    assert "Settled: under 55" in result.stdout
+
+
+def test_screen_refuses_a_file_without_sites(project):
+    (project.root / "f.csv").write_text("EC,pH\n900,7\n")
+    result = wellwatch(project, "screen", project.root / "f.csv", "--csv")
+    assert (result.exit_code, result.stdout) == (1, "")
+
+
+def test_declared_field_errors_widen_the_intervals(project):
+    exact = screened(project, csv(LATEST, KIT)).eval("upper - lower").mean()
+    (project.root / "wellwatch.toml").write_text(
+        "[screening]\nreading_errors = {th = 0.2, cl = 0.2}"
+    )
+    assert screened(project, csv(LATEST, KIT)).eval("upper - lower").mean() > 1.3 * exact
+
+
+def test_field_readings_are_estimated_then_set_against_the_lab(project):
+    scores = table(project, "recipes")[["recipe", "n", "rmse"]]
+    deliver(project, {"field.csv": csv(LATEST, METER)})
+    screen_campaigns(project)
+    issued = table(project, "estimates").set_index("site")
+    assert len(issued) == 40 and issued["awaiting_lab"].all()
+    assert table(project, "samples").query("campaign == '2024'")["iwqi_hazard"].isna().all()
+    pd.testing.assert_frame_equal(table(project, "recipes")[["recipe", "n", "rmse"]], scores)
+    for language, words in (("en", "not measurements"), ("fr", "non des mesures")):
+        assert words in page(project, language)
+    assert "&lt;i&gt;W01" in page(project) and "<i>" not in page(project)
+
+    before = facts(project)
+    screen_campaigns(project)
+    analysed = LATEST.head(30).set_index("site", drop=False)
+    deliver(project, {"lab-2024.csv": csv(analysed, LAB)})
+    screen_campaigns(project)
+    assert facts(project)[0] == before[0]
+    issued, truth = issued.loc[analysed.index], analysed["iwqi_hazard"]
+    found = report_section(project)
+    [fared] = found.fared
+    assert (found.field_only, fared["compared"]) == (10, 30)
+    assert fared["mae"] == pytest.approx((truth - issued["estimate"]).abs().mean())
+    inside = truth.between(issued["lower"], issued["upper"])
+    assert fared["inside"] == inside.sum()
+    assert {row["site"] for row in found.misses} == set(inside.index[~inside])
+    assert "How earlier estimates fared" in page(project)
+
+
+def test_a_group_sees_only_its_own_wells(project):
+    deliver(project, {"field.csv": csv(LATEST, METER)})
+    screen_campaigns(project)
+    shown = page(project, groups=["East plain"])
+    for well in LATEST.iloc[1:].itertuples():
+        assert (well.site in shown) == (well.site_group == "East plain")
+    assert "RMSE" not in shown
+
+
+def test_estimated_alkalinity_is_marked_and_a_non_detect_is_not_estimated(project):
+    readings = LATEST.head(3).assign(hco3_mg_l=["", "ND", "300"])
+    deliver(project, {"field.csv": csv(readings, [*METER, "hco3_mg_l"])})
+    screen_campaigns(project)
+    rows = table(project, "stability").query("campaign == '2024'").set_index("site")
+    assert rows["alkalinity_estimate_mg_l_caco3"].notna().to_dict() == {
+        "<i>W01": True,
+        "W03": False,
+    }
+    assert rows["buffer_intensity_meq_l_ph"].notna().all()
+    assert "At 1 well alkalinity is an estimate" in page(project)
+
+
+def test_a_winner_takes_over_once_unless_a_recipe_is_pinned(project):
+    weak = {"campaign": "2022", "rmse": 1, "replaced": "ions", "replaced_rmse": 2, "win_share": 1}
+    with open_store(project.database) as store:
+        for name in ("meter", "kit"):
+            stored.promote(store, {"reading_set": name, "recipe": "ec_line", **weak})
+    earlier = len(table(project, "promotions"))
+    assert wellwatch(project, "pin", "last_value", "--for", "kit").exit_code == 0
+    screen_campaigns(project)
+    screen_campaigns(project)
+    best = table(project, "recipes").groupby("reading_set")["recipe"].first()
+    [promotion] = table(project, "promotions").iloc[earlier:].itertuples()
+    assert (promotion.reading_set, promotion.replaced) == ("meter", "ec_line")
+    assert promotion.recipe == best["meter"]
+    assert "taken over from “ec_line”" in page(project) and "is pinned" in page(project)
+    assert set(screened(project, csv(LATEST, KIT))["recipe"]) == {"last_value"}
+    listed = wellwatch(project, "recipes").stdout
+    assert "pinned last_value" in listed and all(f" {name} " in listed for name in RECIPES)
+
+    wellwatch(project, "pin", "none")
+    screen_campaigns(project)
+    assert set(screened(project, csv(LATEST, KIT))["recipe"]) == {best["kit"]}
+    assert isinstance(wellwatch(project, "pin", "magic").exception, UserError)
+
+
+def test_drift_reaches_the_report(project):
+    deliver(project, {"field.csv": csv(LATEST.assign(ph=LATEST["ph"] + 1), METER)})
+    screen_campaigns(project)
+    assert "pH has typically changed by 1 " in page(project)
+
+
+def test_an_empty_project_has_nothing_to_screen_with(tmp_path):
+    project = make_project(tmp_path)
+    screen_campaigns(project)
+    assert screened(project, csv(LATEST, METER))["send_to_lab"].all()
