@@ -41,11 +41,11 @@ def synthetic_network(seed: int = 7, wells: int = 25) -> pd.DataFrame:
         """Standard scores that are mostly the well's own, with a drift and some scatter."""
         drift = rng.normal(0, 0.15, wells)[well] * campaign
         scores = rng.normal(size=wells)[well] + drift + rng.normal(0, noise, len(well))
-        return (scores - scores.mean()) / scores.std()
+        return np.asarray((scores - scores.mean()) / scores.std())
 
     def lognormal(mean: float, sigma: float, scores: Floats) -> Floats:
         values = np.exp(sigma * scores)
-        return values * mean / values.mean()
+        return np.asarray(values * mean / values.mean())
 
     salinity = persistent()
     mg_l = {

@@ -7,7 +7,7 @@ from functools import cache
 from hydro_tasks.catalog.files import read_rows
 
 # These would otherwise turn into letters, or stay apart from their look-alikes.
-_SIGNS = str.maketrans({"ª": "", "º": "°", "˚": "°", "≤": "<=", "≥": ">=", "−": "-", "–": "-"})
+_SIGNS = str.maketrans({"ª": "", "º": "°", "˚": "°", "≤": "<", "≥": ">", "−": "-", "–": "-"})
 _INVISIBLE = {"Mn", "Cf"}
 
 WORDS = {row["meaning"]: re.compile(row["pattern"]) for row in read_rows("words.csv")}

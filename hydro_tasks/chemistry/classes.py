@@ -34,12 +34,12 @@ def band(values: Floats, limits: Sequence[float]) -> Integers:
     return np.searchsorted(limits, np.round(values, 9), side="right")
 
 
-def _named(codes: Integers, names: Sequence[str], *inputs: Floats) -> pd.Categorical:
+def _named(codes: Integers, names: Sequence[str], *inputs: Floats) -> "pd.Categorical[str]":
     known = np.isfinite(inputs).all(axis=0)
     return pd.Categorical.from_codes(np.where(known, codes, -1), pd.Index(names))
 
 
-def iwqi_class(scores: Floats) -> pd.Categorical:
+def iwqi_class(scores: Floats) -> "pd.Categorical[str]":
     """The restriction on use for irrigation: none, low, moderate, high or severe."""
     return _named(band(scores, CLASS_LIMITS), CLASS_NAMES, scores)
 
@@ -50,14 +50,14 @@ def ussl_sar_limits(ec_us_cm: Floats) -> Floats:
     return np.array([intercept + slope * log_ec for intercept, slope in USSL_SAR_LINES])
 
 
-def ussl_class(*, ec_us_cm: Floats, sar: Floats) -> pd.Categorical:
+def ussl_class(*, ec_us_cm: Floats, sar: Floats) -> "pd.Categorical[str]":
     """The US Salinity Laboratory's salinity and sodium class, such as `C3-S1`."""
     sodium = (np.round(sar - ussl_sar_limits(ec_us_cm), 9) >= 0).sum(axis=0)
     names = [f"C{c}-S{s}" for c in range(1, 5) for s in range(1, 5)]
     return _named(4 * band(ec_us_cm, USSL_EC_LIMITS_US_CM) + sodium, names, ec_us_cm, sar)
 
 
-def wilcox_class(*, ec_us_cm: Floats, na_pct: Floats) -> pd.Categorical:
+def wilcox_class(*, ec_us_cm: Floats, na_pct: Floats) -> "pd.Categorical[str]":
     """The field of Wilcox's diagram. `na_pct` has sodium alone above the line."""
     salinity = band(ec_us_cm, WILCOX_EC_LIMITS_US_CM)
     above = {name: na_pct >= np.interp(ec_us_cm, *xy) for name, xy in WILCOX_CURVES.items()}

@@ -32,7 +32,7 @@ def quality(values: Floats, component: Component, convention: str, top_bound: fl
         return np.where(np.isnan(values), np.nan, midpoints[band])
     harmless = convention == "hazard" and component.low_is_harmless
     low_rating = ratings[0] if harmless else ratings[-2]
-    return np.interp(values, [*component.limits, top_bound], ratings, left=low_rating)
+    return np.asarray(np.interp(values, [*component.limits, top_bound], ratings, left=low_rating))
 
 
 def ratings(
@@ -55,4 +55,5 @@ def iwqi(
 ) -> Floats:
     """The weighted sum of the five `ratings`, 0 to 100; NaN where a component is missing."""
     rated = ratings(values, convention, top_bounds)
-    return np.round(np.sum([COMPONENTS[name].weight * q for name, q in rated.items()], axis=0), 9)
+    total: Floats = np.sum([COMPONENTS[name].weight * q for name, q in rated.items()], axis=0)
+    return total.round(9)

@@ -1,12 +1,9 @@
 """Settles units and bases that a file does not state, by the chemistry of the whole file.
 
-A reading's misfit is the median, over the samples, of the absolute charge balance in %, plus a
-penalty where the ion sum disagrees with EC. The manual's page on input files gives the margins.
+The manual's page on input files explains the margins.
 """
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -14,12 +11,17 @@ import pandas as pd
 
 from hydro_tasks.catalog.parameters import PARAMETERS
 from hydro_tasks.catalog.words import name_key
-from hydro_tasks.chemistry import ions
-from hydro_tasks.chemistry.units import Unit, conversion, stored_unit
+from hydro_tasks.chemistry.units import Unit, stored_unit
 from hydro_tasks.intake.context import Context, listed
-from hydro_tasks.intake.numbers import PLAIN
 from hydro_tasks.intake.series import Series
-from hydro_tasks.records.arrays import Floats, Integers
+from hydro_tasks.intake.trial import (
+    AS_N,
+    HARDNESS,
+    TITRES,
+    Choice,
+    Trial,
+)
+from hydro_tasks.records.arrays import Integers
 from hydro_tasks.records.delivery import Layouts
 
 MARGIN_POINTS = 2.0  # a winner lowers the misfit by this much, and to half or less
@@ -27,11 +29,8 @@ FITS_POINTS = 6.0
 FAILS_POINTS = 10.0
 FEW_SAMPLES = 5  # with fewer, only a gross misfit is evidence
 GROSS_POINTS = 15.0
-_SAMPLES_TESTED = 1000
 _LOWEST_LIKELY_EC_US_CM = 20
 
-_CARBONATES, _HARDNESS = ("hco3", "co3"), ("th", "ca_hardness", "mg_hardness")
-_TITRES = (Unit("°F"), Unit("meq/L"), Unit("°dH"))
 _TRACE = (
     "fe",
     "mn",
@@ -52,117 +51,13 @@ _TRACE = (
 )
 _OTHER_BASIS = {"no3": "N", "no2": "N", "nox": "N", "nh4": "N", "po4": "P"}
 
-_AS_N = Unit(basis="N")
-
-Choice = tuple[int, ...]
-
-
-@dataclass
-class Question:
-    """Columns whose unit or basis is open in the same way. Answer 0 is the convention."""
-
-    series: list[Series]
-    answers: tuple[Unit, ...]
-
-    @property
-    def name(self) -> str:
-        return f"{self._lead.parameter} {self.answers[1]}"
-
-    @property
-    def header_key(self) -> str:
-        return f"{name_key(self._lead.header.text)} {self._lead.header.unit}"
-
-    @property
-    def _lead(self) -> Series:
-        """The series that stands for the question, whatever the order of the columns."""
-        return max(self.series, key=lambda series: series.parameter or "")
-
-
-def _questions(all_series: list[Series]) -> list[Question]:
-    def lacking(part: str, *codes: str) -> list[Series]:
-        return [
-            s
-            for s in all_series
-            if s.parameter in codes
-            and not (s.header.mapped or s.unit.basis)
-            and (not s.unit.name if part == "unit" else s.unit.name in {"", "mg/L"})
-        ]
-
-    as_caco3, alkalinities = Unit(basis="CaCO3"), ("alkalinity", "p_alkalinity")
-    questions = [
-        Question(lacking("unit", *ions.BALANCE_IONS), (Unit(), Unit("meq/L"), Unit("mmol/L"))),
-        Question(lacking("basis", *_CARBONATES), (Unit(), as_caco3)),
-        Question(lacking("basis", "ca", "mg"), (Unit(), as_caco3)),
-        Question(lacking("basis", *alkalinities), (Unit(), Unit(basis="HCO3"))),
-        Question(lacking("unit", *alkalinities), (Unit(), *_TITRES)),
-        Question(lacking("basis", "no3"), (Unit(), _AS_N)),
-        Question(lacking("unit", "ec"), (Unit(), Unit("dS/m"), Unit("mS/m"))),
-    ]
-    return [question for question in questions if question.series]
-
-
-class _Trial:
-    """A sample of the file's analyses, to try readings on."""
-
-    def __init__(self, all_series: list[Series], sample_of_row: Integers) -> None:
-        self.questions = _questions(all_series)
-        self.series = {s.parameter: s for s in sorted(all_series, key=lambda s: len(s.numbers))}
-        count = int(sample_of_row.max(initial=0)) + 1
-        step = count // _SAMPLES_TESTED + 1
-        self.numbers: dict[int, Floats] = {}
-        for code in (*ions.BALANCE_IONS, *_HARDNESS, "alkalinity", "ec"):
-            if series := self.series.get(code):
-                column = np.full(count, np.nan)
-                samples = sample_of_row[series.positions]
-                column[samples] = np.where(series.qualifiers == PLAIN, series.numbers, 0)
-                self.numbers[id(series)] = column[::step]
-        self.count = len(range(0, count, step))
-
-    def units(self, choice: Choice) -> dict[int, Unit]:
-        """The unit of each series that `choice` departs from the convention for."""
-        units: dict[int, Unit] = {}
-        for question, answer in zip(self.questions, choice, strict=True):
-            for series in question.series if answer else ():
-                so_far, new = units.get(id(series), series.unit), question.answers[answer]
-                unit = Unit(new.name or so_far.name, new.basis or so_far.basis)
-                units[id(series)] = unit if conversion(series.parameter or "", unit) else so_far
-        return units
-
-    def values(self, code: str, units: Mapping[int, Unit]) -> Floats:
-        series = self.series.get(code)
-        if series is None:
-            return np.full(self.count, np.nan)
-        return self.numbers[id(series)] * series.scale(units.get(id(series)))[0]
-
-    def misfits(self, choice: Choice) -> tuple[Floats, Floats, Floats]:
-        """The misfit, balance and ion sum over EC of each sample that can be balanced."""
-        units = self.units(choice)
-        meq_l = {
-            code: self.values(code, units) / PARAMETERS[code].mg_per_meq
-            for code in (*ions.BALANCE_IONS, "alkalinity")
-        }
-        minor = {code: np.nan_to_num(meq_l[code]) for code in ions.MINOR_IONS}
-        hco3 = np.where(np.isnan(meq_l["hco3"]), meq_l["alkalinity"] - minor["co3"], meq_l["hco3"])
-        columns = meq_l | minor | {"hco3": hco3}
-        sums = ions.ion_sums_meq_l(np.column_stack([columns[code] for code in ions.BALANCE_IONS]))
-        balance = ions.charge_balance_pct(*sums)
-        to_ec = ions.ion_sum_to_ec(*sums, self.values("ec", units))
-        # Free within 0.8 to 1.25; a factor of two costs as much as a failed balance.
-        beyond = np.nan_to_num(np.abs(np.log(np.maximum(to_ec, 1e-9))) - np.log(1.25))
-        known = np.isfinite(balance)
-        return (np.abs(balance) + 22 * np.maximum(beyond, 0))[known], balance[known], to_ec[known]
-
-    def misfit(self, choice: Choice) -> float:
-        misfits = self.misfits(choice)[0]
-        return float(np.median(misfits)) if len(misfits) else np.inf
-
 
 def _clearly_better(misfit: float, than: float, samples: int) -> bool:
     margin = MARGIN_POINTS if samples >= FEW_SAMPLES else GROSS_POINTS
     return misfit <= min(than / 2, than - margin, FITS_POINTS)
 
 
-def _best_choice(trial: _Trial, default: Choice, samples: int) -> Choice:
+def _best_choice(trial: Trial, default: Choice, samples: int) -> Choice:
     """The reading that clearly beats every one that is nearer the default, and every rival."""
     if trial.misfit(default) <= MARGIN_POINTS:
         return default
@@ -184,15 +79,15 @@ def _best_choice(trial: _Trial, default: Choice, samples: int) -> Choice:
     return winners[0] if winners and not rivals else default
 
 
-def _settle_hardness(trial: _Trial, context: Context) -> None:
+def _settle_hardness(trial: Trial, context: Context) -> None:
     """Hardness with no unit is in the one, if any, that makes it agree with Ca and Mg."""
     parts = {code: trial.values(code, {}) / PARAMETERS[code].mg_per_meq for code in ("ca", "mg")}
-    expected = dict(zip(_HARDNESS, (parts["ca"] + parts["mg"], *parts.values()), strict=True))
+    expected = dict(zip(HARDNESS, (parts["ca"] + parts["mg"], *parts.values()), strict=True))
     for code, meq_l in expected.items():
         series = trial.series.get(code)
         if series is None or str(series.unit) or series.header.mapped:
             continue
-        for unit in _TITRES:
+        for unit in TITRES:
             reported = trial.values(code, {id(series): unit}) / PARAMETERS[code].mg_per_meq
             known = np.isfinite(reported + meq_l)
             if known.any() and np.isclose(reported, meq_l, rtol=0.1)[known].mean() > 0.5:
@@ -200,7 +95,7 @@ def _settle_hardness(trial: _Trial, context: Context) -> None:
                 context.note("unit_by_hardness", headers=series.header.text, unit=str(unit))
 
 
-def _refuse_unfit(trial: _Trial, choice: Choice, context: Context) -> None:
+def _refuse_unfit(trial: Trial, choice: Choice, context: Context) -> None:
     misfits, balance, to_ec = trial.misfits(choice)
     open_series = {id(s): s for question in trial.questions for s in question.series}.values()
     unstated = [s for s in open_series if not s.unit.name or s.parameter == "alkalinity"]
@@ -255,7 +150,7 @@ def _mark_open_bases(all_series: list[Series], nitrate_is_settled: bool, context
             )
 
 
-def _recalled(trial: _Trial, layout: str, known: Layouts) -> Choice:
+def _recalled(trial: Trial, layout: str, known: Layouts) -> Choice:
     """What earlier files of this layout showed or, if this one cannot be tested, of each header."""
     convention = (0,) * len(trial.questions)
     by_header = layout not in known and not len(trial.misfits(convention)[0])
@@ -266,7 +161,7 @@ def _recalled(trial: _Trial, layout: str, known: Layouts) -> Choice:
     return tuple(choice)
 
 
-def _to_remember(trial: _Trial, layout: str, choice: Choice) -> Layouts:
+def _to_remember(trial: Trial, layout: str, choice: Choice) -> Layouts:
     layouts: Layouts = {}
     for question, answer in zip(trial.questions, choice, strict=True):
         for key in (layout, question.header_key):
@@ -274,7 +169,7 @@ def _to_remember(trial: _Trial, layout: str, choice: Choice) -> Layouts:
     return layouts
 
 
-def _explain(trial: _Trial, recalled: Choice, choice: Choice, context: Context) -> None:
+def _explain(trial: Trial, recalled: Choice, choice: Choice, context: Context) -> None:
     for question, before, after in zip(trial.questions, recalled, choice, strict=True):
         answer, first = question.answers[after], question.series[0]
         unit = (
@@ -298,10 +193,10 @@ def _explain(trial: _Trial, recalled: Choice, choice: Choice, context: Context) 
             context.note("unit_remembered", **about)
 
 
-def _nitrate_is_settled(trial: _Trial, choice: Choice, samples: int) -> bool:
+def _nitrate_is_settled(trial: Trial, choice: Choice, samples: int) -> bool:
     """Whether the balance rules out that nitrate is given as N."""
     as_n = tuple(
-        1 if _AS_N in q.answers else n for q, n in zip(trial.questions, choice, strict=True)
+        1 if AS_N in q.answers else n for q, n in zip(trial.questions, choice, strict=True)
     )
     return _clearly_better(trial.misfit(choice), trial.misfit(as_n), samples)
 
@@ -313,7 +208,7 @@ def settle_units(
     all_series = [series for series in all_series if series.parameter and len(series.numbers)]
     headers = sorted({f"{name_key(s.header.text)} {s.header.unit}" for s in all_series})
     layout = hashlib.sha256("\n".join(headers).encode()).hexdigest()[:16]
-    trial = _Trial(all_series, sample_of_row)
+    trial = Trial(all_series, sample_of_row)
     recalled = _recalled(trial, layout, known)
     samples = len(trial.misfits(recalled)[0])
     choice = _best_choice(trial, recalled, samples) if samples else recalled

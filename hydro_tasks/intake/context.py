@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from hydro_tasks.intake.glossary import Glossary
 from hydro_tasks.intake.grids import Contents
-from hydro_tasks.intake.headers import Glossary
 from hydro_tasks.intake.numbers import Numbers
 from hydro_tasks.records.delivery import Note
 from hydro_tasks.records.errors import Refusal

@@ -96,7 +96,8 @@ def settle_dates(
         )
         fault(
             unsure[0],
-            f"{texts[unsure[0]]} could be {one.day_first:%d %B} or {one.month_first:%d %B}. {advice}",
+            f"{texts[unsure[0]]} could be {one.day_first:%d %B} or {one.month_first:%d %B}. "
+            + advice,
         )
     settled: dict[int, date | str] = {}
     for code, spelling in read.items():

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from hydro_tasks.catalog.words import means, plain
 from hydro_tasks.intake.grids import Codes, Contents
-from hydro_tasks.intake.headers import parse_unit
+from hydro_tasks.intake.unit_text import parse_unit
 from hydro_tasks.records.arrays import Booleans, Floats
 from hydro_tasks.settings.reading import ReadingSettings
 
@@ -23,7 +23,7 @@ NO_MARK, POINT, COMMA, POINT_OR_THOUSANDS, COMMA_OR_THOUSANDS = range(5)
 
 _SIMPLE = r"-?(?:[0-9]{1,15}|(?:0|[0-9]{4,15})\.[0-9]+|[0-9]{1,3}\.(?:[0-9]{1,2}|[0-9]{4,}))"
 _RESULT = re.compile(
-    r"(?P<before>[<>]=?|=|~|[a-z][a-z. ]*\(?<?)? ?"
+    r"(?P<before>[<>=~]|[a-z][a-z. ]*\(?<?)? ?"
     r"(?P<number>[+-]?(?:\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[.,]?\d[\d.,]*))"
     r"(?P<exponent>e[+-]?\d{1,3})?\)? ?(?:(?:±|\+/?-) ?[\d.,]+ ?%?)?(?P<after>.*)"
 )
@@ -64,7 +64,7 @@ def read_cell(text: str, nd_is_missing: bool = False) -> Cell:
     text = plain(text[:100]).lstrip("'")
     if not text or means(text, "missing") or (nd_is_missing and means(text, "nd")):
         return Cell(missing=True)
-    found = _RESULT.fullmatch(text)
+    found = _RESULT.fullmatch(re.sub(r"^([<>])=", r"\1", text))
     if found is None:
         return Cell(qualifier=qualifier_of(text))
     before, after = (found["before"] or "").strip("(< ") or found["before"], found["after"].strip()

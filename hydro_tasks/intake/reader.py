@@ -1,19 +1,19 @@
 """Reads a delivery: its files' bytes in, and records, series and results out."""
 
 from collections.abc import Mapping
-from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hydro_tasks.catalog.periods import date_in, year_in
 from hydro_tasks.chemistry.units import Unit, stored_unit
 from hydro_tasks.intake import wide
 from hydro_tasks.intake.basis import settle_units
 from hydro_tasks.intake.context import Context, listed
-from hydro_tasks.intake.grids import Grid, read_grids
-from hydro_tasks.intake.headers import Glossary
+from hydro_tasks.intake.glossary import Glossary
+from hydro_tasks.intake.grids import read_grids
 from hydro_tasks.intake.long import long_series
+from hydro_tasks.intake.naming import name_campaigns
 from hydro_tasks.intake.numbers import QUALIFIERS, read_numbers
 from hydro_tasks.intake.series import Series, check_units_are_clear, read_series
 from hydro_tasks.intake.sheets import Sheet, read_sheets
@@ -22,57 +22,6 @@ from hydro_tasks.settings.reading import ReadingSettings
 
 # EC rises by 1.91 % a degree, so a figure given at 20 °C is this much higher at 25 °C.
 _EC_20_TO_25_C = 1 / (1 - 0.0191 * 5)
-
-
-def _name_campaigns(sheets: list[Sheet], options: Options, needed: bool, context: Context) -> None:
-    """The option comes first, then a column, then the sheet's name; dates are grouped later."""
-    for sheet in sheets:
-        grid, records = sheet.table.grid, sheet.records
-        if options.campaign:
-            records["campaign"] = " ".join(options.campaign.split())
-            continue
-        unnamed = (records["campaign"] == "") & records["has_results"]
-        if not unnamed.any():
-            continue
-        stem, dated = PurePath(grid.file).stem, records["sampled_on"].notna().any()
-        if (records["campaign"] != "").any():
-            named = records["campaign"].replace("", None).ffill().bfill()
-            unnamed &= records["sampled_on"].isna()
-            records.loc[unnamed, "campaign"] = named
-            if unnamed.any():
-                context.note("campaign_from_above", count=int(unnamed.sum()))
-        elif year_in(grid.sheet) and (not dated or _spans_one_round(records, grid)):
-            records["campaign"] = grid.sheet.strip()
-        elif dated:
-            continue
-        elif len({s.table.sheet_no for s in sheets if _same_columns(s, sheet)}) > 1:
-            records["campaign"] = grid.sheet.strip()
-        elif year_in(stem) or not needed:
-            records["campaign"] = stem
-            context.note("campaign_from_file_name", campaign=stem)
-        else:
-            context.fault(
-                grid.where(),
-                "no column gives the sampling date or the campaign. Add one, put the month and year "
-                'in the name of the file, or add --campaign "May 2024".',
-            )
-
-
-def _spans_one_round(records: pd.DataFrame, grid: Grid) -> bool:
-    """A sheet named "Data 2019-2023", or for the day of its export, is not one campaign."""
-    visits = records.dropna(subset="sampled_on").drop_duplicates(
-        ["site", "sampled_on", "latitude", "x_m"]
-    )
-    offsets = (visits["sampled_on"] - pd.Timestamp(date_in(grid.sheet) or 0)).dt.days.abs()
-    return bool(
-        offsets.median() < 190 and visits.duplicated(["site", "latitude", "x_m"]).mean() < 1 / 3
-    )
-
-
-def _same_columns(one: Sheet, other: Sheet) -> bool:
-    """Sheets that measure the same things are rounds; a field sheet and a lab sheet are one."""
-    ours, theirs = ({h.meaning for h in s.table.headers if h.is_parameter} for s in (one, other))
-    return 2 * len(ours & theirs) >= len(ours | theirs)
 
 
 def _series_row(number: int, series: Series) -> dict[str, object]:
@@ -108,7 +57,10 @@ def _results(all_series: list[Series], sheets: list[Sheet], context: Context) ->
         part = slice(start, start := start + len(series.positions))
         place = series.table.grid.position(series.table.rows[series.positions], series.column)
         record_no = record_of[id(series.table)][series.positions]
-        for name, values in zip(whole, (record_no, series_no, *place, series.codes), strict=True):
+        own: dict[str, Any] = dict(
+            zip(whole, (record_no, series_no, *place, series.codes), strict=True)
+        )
+        for name, values in own.items():
             columns[name][part] = values
         number[part], qualifier[part] = series.numbers, series.qualifiers
     text_codes, texts = pd.factorize(context.contents.texts)
@@ -131,7 +83,7 @@ def _settle_units(
         if sheet.table.is_long:
             # Field and lab results of one visit are separate records, but are tested together.
             keys = sheet.records.groupby(["site", "sampled_on", "campaign", "kind"], dropna=False)
-            visits = keys.ngroup().to_numpy()[visits]
+            visits = np.asarray(keys.ngroup(), dtype=np.int64)[visits]
         layouts |= settle_units(own, visits, known | layouts, context)
     return layouts
 
@@ -166,7 +118,7 @@ def read_delivery(
         own = [s.positions for s in all_series if s.table is sheet.table and s.parameter]
         sheet.number_records(own, first_record)
         first_record += len(sheet.records)
-    _name_campaigns(sheets, options, needs_campaign, context)
+    name_campaigns(sheets, options, needs_campaign, context)
     layouts = _settle_units(all_series, sheets, known_layouts, context)
     context.refuse_if_faulty()
 

@@ -9,7 +9,7 @@ from hydro_tasks.catalog.parameters import MAJOR_IONS
 from hydro_tasks.chemistry.units import Unit, conversion, stored_unit
 from hydro_tasks.intake.context import Context
 from hydro_tasks.intake.grids import EMPTY, Codes
-from hydro_tasks.intake.headers import Header, parse_unit
+from hydro_tasks.intake.headers import Header
 from hydro_tasks.intake.numbers import (
     BELOW,
     COMMA,
@@ -18,6 +18,7 @@ from hydro_tasks.intake.numbers import (
     POINT_OR_THOUSANDS,
 )
 from hydro_tasks.intake.tables import Table
+from hydro_tasks.intake.unit_text import parse_unit
 from hydro_tasks.records.arrays import Booleans, Floats, Integers
 
 # A doubt about one of these stops the whole file.
@@ -48,7 +49,7 @@ class Series:
 
     @property
     def codes(self) -> Codes:
-        return self.table.grid.codes[self.table.rows[self.positions], self.column]
+        return np.asarray(self.table.grid.codes[self.table.rows[self.positions], self.column])
 
     def scale(self, unit: Unit | None = None) -> tuple[float, float]:
         """The factor and shift into the parameter's stored unit."""
@@ -103,7 +104,8 @@ def _read(series: Series, marks_in_file: set[int], context: Context) -> None:
         context.fault(
             series.table.grid.where(series.table.rows[series.positions[first]], series.column),
             f"{context.contents.texts[codes[first]]} could be {numbers.number[codes[first]]:g} or "
-            f'{numbers.number[codes[first]] * 1000:g}. Add --decimal-mark "," or --decimal-mark ".", '
+            f'{numbers.number[codes[first]] * 1000:g}. Add --decimal-mark "," or '
+            '--decimal-mark ".", '
             "or set decimal_mark under [reading] in wellwatch.toml.",
         )
     series.numbers[_unit_in_cells(series, codes, context)] = np.nan
@@ -137,7 +139,7 @@ def read_series(all_series: list[Series], context: Context) -> None:
 
 
 def check_units_are_clear(all_series: list[Series], context: Context) -> None:
-    """A known name in an unknown unit stops the file if it is essential and no other column has it."""
+    """A known name in an unknown unit stops the file, if the file cannot do without it."""
     present = {(id(series.table), series.parameter) for series in all_series}
     for series in all_series:
         code, text = series.header.unclear, series.header.text

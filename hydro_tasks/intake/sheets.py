@@ -7,8 +7,9 @@ import pandas as pd
 
 from hydro_tasks.intake.context import Context, listed
 from hydro_tasks.intake.grids import EMPTY, Grid
-from hydro_tasks.intake.tables import SITE_FIELDS, Table, find_tables
-from hydro_tasks.intake.visits import filled_down, read_visits, sample_rows, site_columns
+from hydro_tasks.intake.rows import filled_down, sample_rows
+from hydro_tasks.intake.tables import SITE_FIELDS, Table, find_tables, site_columns
+from hydro_tasks.intake.visits import read_visits
 from hydro_tasks.intake.wide import check_row_lengths
 from hydro_tasks.records.arrays import Integers
 
@@ -86,9 +87,15 @@ def _sheet(table: Table, sample_lists: list[Table], context: Context) -> Sheet:
     if not table.is_long:
         return Sheet(table, visits, np.arange(len(visits)))
     keys = visits[["site", "campaign", "sampled_on", "kind", "latitude", "longitude", "x_m", "y_m"]]
-    keys = keys.assign(code=table.field("sample_code"))
-    record_of_row = keys.groupby(list(keys), dropna=False, sort=False).ngroup().to_numpy()
-    return Sheet(table, visits[~keys.duplicated()], record_of_row)
+    # In the order of their codes, a visit's field readings pair off with its bottles.
+    bottles = pd.DataFrame(
+        {
+            "visit": keys.groupby(list(keys), dropna=False, sort=False).ngroup(),
+            "code": context.contents.texts[table.field("sample_code")],
+        }
+    )
+    record_of_row = np.asarray(bottles.groupby(["visit", "code"]).ngroup(), dtype=np.int64)
+    return Sheet(table, visits.iloc[np.unique(record_of_row, return_index=True)[1]], record_of_row)
 
 
 def _ask_for_site(table: Table, context: Context) -> None:

@@ -11,7 +11,8 @@ from hydro_tasks.catalog.parameters import PARAMETERS
 from hydro_tasks.catalog.words import means
 from hydro_tasks.intake.context import Context
 from hydro_tasks.intake.grids import EMPTY, Codes, Grid
-from hydro_tasks.intake.headers import Header, parse_header, parse_unit
+from hydro_tasks.intake.headers import Header, parse_header
+from hydro_tasks.intake.unit_text import parse_unit
 from hydro_tasks.records.arrays import Integers
 
 SITE_FIELDS = ("site", "site_name", "sample_code")
@@ -41,7 +42,7 @@ class Table:
         return [column for *_, column in sorted(found)]
 
     def codes(self, column: int) -> Codes:
-        return self.grid.codes[self.rows, column]
+        return np.asarray(self.grid.codes[self.rows, column])
 
     def field(self, *meanings: str) -> Codes:
         """The cells of the best column for a field; all empty where there is none."""
@@ -115,7 +116,10 @@ def _table(grid: Grid, sheet_no: int, top: int, end: int, context: Context) -> T
             if not names[column] and context.glossary.read(text).meaning not in (None, *PARAMETERS):
                 names[column] = text
     headers = tuple(
-        context.glossary.read(name, "" if unit == name else unit)
+        # Where a certificate's units are headed "Unit", that is no unit of its first row.
+        context.glossary.read(
+            name, "" if unit == name or parse_header(unit).meaning == "unit" else unit
+        )
         for name, unit in zip(names, units, strict=True)
     )
     rows = start + np.flatnonzero(grid.codes[start:end].any(axis=1))
@@ -187,3 +191,10 @@ def _heads_wide_table(grid: Grid, row: int, context: Context) -> bool:
     named = {h.meaning for h in headers if h.is_parameter and len(h.text) > 1}
     major = not named.isdisjoint({"ph", "ec", "ca", "mg", "na", "cl", "hco3", "so4", "no3"})
     return major and any(header.meaning in SITE_FIELDS for header in headers)
+
+
+def site_columns(table: Table) -> list[int]:
+    """The columns that name the site: the best one, or all that the user has mapped to it."""
+    columns = table.columns(*SITE_FIELDS)
+    mapped = [c for c in columns if table.headers[c].meaning == "site" and table.headers[c].mapped]
+    return mapped or columns[:1]

@@ -1,4 +1,4 @@
-"""Applies a rule to a column of cells, once for each distinct text."""
+"""Columns of text. A rule is applied once for each distinct text."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,10 +10,24 @@ from numpy.typing import NDArray
 from hydro_tasks.intake.context import Context
 from hydro_tasks.intake.grids import Codes
 
+Texts = NDArray[np.object_]
+_LONGEST_NAME = 200
 
-def each_text(codes: Codes, rule: Callable[[str], Any], context: Context) -> NDArray[np.object_]:
+
+def each_text(codes: Codes, rule: Callable[[str], Any], context: Context) -> Texts:
     """What `rule` gives for each cell's text."""
     positions, distinct = pd.factorize(codes)
     answers = np.empty(len(distinct), dtype=object)
     answers[:] = [rule(text) for text in context.contents.texts[distinct]]
     return answers[positions]
+
+
+def tidy(text: str) -> str:
+    return " ".join(text.split())[:_LONGEST_NAME]
+
+
+def joined(first: Texts, second: Texts, between: str) -> Texts:
+    both = (first != "") & (second != "")
+    texts = np.where(first != "", first, second)
+    texts[both] = first[both] + between + second[both]
+    return texts

@@ -1,158 +1,32 @@
 """Reads what a table's rows say of the visit: its site, day, campaign and kind."""
 
 import re
-from dataclasses import replace
-from datetime import date
 from functools import reduce
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from hydro_tasks.catalog.periods import MONTHS, season_in, year_in
 from hydro_tasks.catalog.words import WORDS, means, plain
-from hydro_tasks.intake.context import Context, listed
+from hydro_tasks.intake.context import Context
 from hydro_tasks.intake.coordinates import lengths_m, read_coordinates
-from hydro_tasks.intake.dates import settle_dates
 from hydro_tasks.intake.grids import EMPTY
-from hydro_tasks.intake.tables import SITE_FIELDS, Table
-from hydro_tasks.intake.texts import each_text
-from hydro_tasks.records.arrays import Booleans
-
-Texts = NDArray[np.object_]
+from hydro_tasks.intake.rows import says
+from hydro_tasks.intake.tables import SITE_FIELDS, Table, site_columns
+from hydro_tasks.intake.texts import Texts, each_text, joined, tidy
+from hydro_tasks.intake.timing import read_campaigns, read_days
 
 _DUPLICATE_MARK = re.compile(
     r"(?i)(?:(?<=\d)|[\s_/(-]+)(?:dup|duplicate|duplicata|duplicado|doublon|replicate)\.?\)?$"
     r"|^(?:dup|duplicate|doublon|duplicado)(?: of| de)? +(?=\S*[a-z])"
 )
 _BARE_DUPLICATE = re.compile(r"(?i)(?:field )?(?:dup|duplicate|doublon|duplicado)[ _-]*\d*")
-_LONGEST_NAME = 200
-
-
-def _tidy(text: str) -> str:
-    return " ".join(text.split())[:_LONGEST_NAME]
-
-
-def _joined(first: Texts, second: Texts, between: str) -> Texts:
-    both = (first != "") & (second != "")
-    joined = np.where(first != "", first, second)
-    joined[both] = first[both] + between + second[both]
-    return joined
-
-
-def site_columns(table: Table) -> list[int]:
-    """The columns that name the site: the best one, or all that the user has mapped to it."""
-    columns = table.columns(*SITE_FIELDS)
-    mapped = [c for c in columns if table.headers[c].meaning == "site" and table.headers[c].mapped]
-    return mapped or columns[:1]
 
 
 def _sites(table: Table, context: Context) -> Texts:
-    parts = [each_text(table.codes(column), _tidy, context) for column in site_columns(table)]
+    parts = [each_text(table.codes(column), tidy, context) for column in site_columns(table)]
     unnamed = np.full(len(table.rows), "", dtype=object)
-    return reduce(lambda first, second: _joined(first, second, " / "), parts, unnamed)
-
-
-def _says(table: Table, fields: tuple[str, ...], meaning: str, context: Context) -> Booleans:
-    found = np.zeros(len(table.rows), dtype=bool)
-    for column in table.columns(*fields):
-        said = each_text(
-            table.codes(column), lambda t: WORDS[meaning].fullmatch(plain(t[:100])), context
-        )
-        found |= said.astype(bool)
-    return found
-
-
-def sample_rows(table: Table, context: Context) -> Table:
-    """The table without what is no field sample: lab controls, soils, means, limits and footers."""
-    numeric = [c for c, h in enumerate(table.headers) if h.is_parameter or h.meaning == "value"]
-    is_result = np.isfinite(context.numbers.number) | (context.numbers.qualifier > 0)
-    has_result = np.zeros(len(table.rows), dtype=bool)
-    for column in numeric:
-        has_result |= is_result[table.codes(column)]
-    filled = (table.grid.codes[table.rows] != EMPTY).sum(axis=1)
-    # A footer is a line or two of text; a visit whose results are all unreadable is more.
-    keep = has_result | (filled > (2 if numeric else 1))
-    for meaning, fields in (("lab_control", ("kind",)), ("not_water", ("matrix",))):
-        if (dropped := keep & _says(table, fields, meaning, context)).any():
-            context.note(f"rows_{meaning}", count=int(dropped.sum()))
-            keep &= ~dropped
-    bare = table.keeping(rows := np.flatnonzero(keep & ~_is_placed(table, context)))
-    labels = bare.grid.codes[bare.rows, np.argmax(bare.grid.codes[bare.rows] != EMPTY, axis=1)]
-    summary = each_text(labels, lambda text: means(text[:100], "not_a_sample"), context).astype(
-        bool
-    )
-    if summary.any():
-        context.note("rows_summary", labels=listed(list(context.contents.texts[labels[summary]])))
-        keep[rows[summary]] = False
-    return table.keeping(keep)
-
-
-def _is_placed(table: Table, context: Context) -> Booleans:
-    """Rows with a date or coordinates, which a row of means or limits does not have."""
-    dated = each_text(
-        table.field("date", "year"), lambda t: re.search(r"\d\D+\d|^\d+$", t), context
-    )
-    if table.columns("date", "year", "campaign"):
-        return dated.astype(bool) | (table.field("campaign") != EMPTY)
-    return np.zeros(len(table.rows), dtype=bool)
-
-
-def _days(table: Table, context: Context) -> tuple[NDArray[Any], Texts]:
-    """Each row's day, and the period where its date is only a month or a year."""
-    columns = table.columns("date")[:1]
-    codes, texts = table.field("date"), context.contents.texts
-    if not columns and all(table.columns(part) for part in ("year", "month")):
-        columns = table.columns("year")[:1]
-        parts = [table.field(part) for part in ("year", "month", "day")]
-        distinct, codes = np.unique(np.column_stack(parts), axis=0, return_inverse=True)
-        spelled = [
-            f"{year} {MONTHS.get(plain(month), month)} {day}".strip()
-            for year, month, day in texts[distinct]
-        ]
-        cells, typed = dict(enumerate(spelled)), set()
-    else:
-        cells = {int(code): texts[code] for code in pd.unique(codes)}
-        typed = {code for code in cells if context.contents.is_date[code]}
-
-    def fault(code: int, what: str) -> None:
-        context.fault(table.grid.where(table.rows[np.argmax(codes == code)], columns[0]), what)
-
-    settled = settle_dates(cells, typed, context.settings.date_order, fault)
-    positions, present = pd.factorize(codes)
-    meanings = [settled.get(code) for code in present]
-    days = np.array([m if isinstance(m, date) else None for m in meanings], dtype="datetime64[D]")
-    periods = np.array([m if isinstance(m, str) else "" for m in meanings], dtype=object)
-    return days[positions], periods[positions]
-
-
-def _with_year(name: str, day: pd.Timestamp) -> str:
-    """Every year has a spring, so a bare season takes the year in which it is nearest the day."""
-    season = season_in(name)
-    if season is None or year_in(name) or pd.isna(day):
-        return name
-    years = (day.year - 1, day.year, day.year + 1)
-    return f"{name} {min(years, key=lambda year: abs(pd.Timestamp(year, *season) - day))}"
-
-
-def _campaigns(table: Table, days: NDArray[Any], periods: Texts, context: Context) -> Texts:
-    def label(text: str) -> str:
-        return "" if means(text, "missing") else _tidy(text).removesuffix(" 00:00:00")
-
-    names = each_text(table.field("campaign"), label, context)
-    lacks_year = each_text(table.field("campaign"), lambda t: year_in(t) is None, context).astype(
-        bool
-    )
-    years = np.where(periods == "", each_text(table.field("year"), label, context), periods)
-    names = _joined(names, np.where(lacks_year & ((names != "") | np.isnat(days)), years, ""), " ")
-    if (seasonal := lacks_year & (names != "")).any():
-        pairs = pd.MultiIndex.from_arrays([names[seasonal], days[seasonal]])
-        positions, distinct = pairs.factorize(use_na_sentinel=False)
-        names[seasonal] = np.array([_with_year(*pair) for pair in distinct], dtype=object)[
-            positions
-        ]
-    return names
+    return reduce(lambda first, second: joined(first, second, " / "), parts, unnamed)
 
 
 def _use(text: str) -> str:
@@ -168,7 +42,7 @@ def _site_details(table: Table, context: Context) -> dict[str, Any]:
     def text(*meanings: str) -> Texts:
         columns = [c for c in table.columns(*meanings) if site_columns(table) != [c]]
         codes = table.codes(columns[0]) if columns else np.zeros(len(table.rows), np.int32)
-        return each_text(codes, lambda t: "" if means(t[:100], "missing") else _tidy(t), context)
+        return each_text(codes, lambda t: "" if means(t[:100], "missing") else tidy(t), context)
 
     return {
         **read_coordinates(table, context),
@@ -190,22 +64,22 @@ def read_visits(table: Table, context: Context) -> pd.DataFrame:
     is_duplicate = (stems != written) | np.array(
         [bool(_BARE_DUPLICATE.fullmatch(n)) for n in written], dtype=bool
     )
-    is_blank |= _says(table, ("kind", "type"), "blank", context)
-    is_duplicate = is_duplicate[positions] | _says(table, ("kind", "type"), "duplicate", context)
+    is_blank |= says(table, ("kind", "type"), "blank", context)
+    is_duplicate = is_duplicate[positions] | says(table, ("kind", "type"), "duplicate", context)
     if table.columns("parent_sample"):
         parents = table.field("parent_sample")
         site_of = dict(zip(table.field("sample_code", *SITE_FIELDS), sites, strict=True))
         has_parent = parents != EMPTY
         sites[has_parent] = [site_of.get(p, context.contents.texts[p]) for p in parents[has_parent]]
         is_duplicate |= has_parent
-    days, periods = _days(table, context)
+    days, periods = read_days(table, context)
     row_no, column_no = table.grid.position(table.rows, next(iter(site_columns(table)), 0))
     visits = {
         "sheet_no": table.sheet_no,
         "row_no": row_no,
         "column_no": column_no,
         "site": sites,
-        "campaign": _campaigns(table, days, periods, context),
+        "campaign": read_campaigns(table, days, periods, context),
         "sampled_on": days,
         "kind": np.array(["routine", "duplicate", "blank"], dtype=object)[
             np.where(is_blank, 2, is_duplicate)
@@ -232,26 +106,9 @@ def _check_site_is_whole(table: Table, visits: dict[str, Any], context: Context)
         if clashes.sum() >= max(2, 0.2 * len(clashes)):
             names = [table.headers[c].text for c in (column, used[0])]
             context.fault(
-                table.grid.where(table.rows[clashes.idxmax()], used[0]),
-                f'the same "{names[1]}" occurs under several "{names[0]}". If both name the site, add '
+                table.grid.where(table.rows[clashes.index[clashes][0]], used[0]),
+                f'the same "{names[1]}" occurs under several "{names[0]}". '
+                "If both name the site, add "
                 f'--map "{names[0]}=site" --map "{names[1]}=site"; if not, only the second.',
             )
             return
-
-
-def filled_down(table: Table, context: Context) -> Table:
-    """In a list of results, a site and date that are written once hold for the rows below."""
-    columns = site_columns(table)
-    if not columns or table.columns("latitude", "x"):
-        return table
-    continued = (table.codes(columns[0]) == EMPTY) & (table.field("date") == EMPTY)
-    continued &= table.field("sample_code") == EMPTY
-    if not continued.any():
-        return table
-    source = table.rows[np.maximum.accumulate(np.where(continued, 0, np.arange(len(continued))))]
-    codes = table.grid.codes.copy()
-    for column in table.columns(*SITE_FIELDS, "date", "campaign", "year", "kind"):
-        cells = table.codes(column)
-        codes[table.rows, column] = np.where(cells == EMPTY, codes[source, column], cells)
-    context.note("rows_filled_down", count=int(continued.sum()))
-    return replace(table, grid=replace(table.grid, codes=codes))

@@ -19,13 +19,14 @@ Sheets = list[tuple[str, list[list[Any]] | None]]
 
 
 def _read(content: bytes) -> Sheets | str:
-    if zipfile.is_zipfile(io.BytesIO(content)):
-        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
-        if unpacked > limits.MAX_UNPACKED_MB * 1e6:
-            return f"It unpacks to more than {limits.MAX_UNPACKED_MB} MB. {limits.SPLIT_IT}"
+    parts = zipfile.ZipFile(io.BytesIO(content)).infolist() if content.startswith(b"PK") else []
+    if sum(part.file_size for part in parts) > limits.MAX_UNPACKED_MB * 1e6:
+        return f"it unpacks to more than {limits.MAX_UNPACKED_MB} MB. {limits.SPLIT_IT}"
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     if len(book.sheet_names) > limits.MAX_SHEETS:
-        return f"It has more than {limits.MAX_SHEETS} sheets. {limits.SPLIT_IT}"
+        return f"it has more than {limits.MAX_SHEETS} sheets. {limits.SPLIT_IT}"
+    # The parser reads merged cells in Excel's formats only.
+    has_merges = not any(part.filename == "mimetype" for part in parts)
     sheets: Sheets = []
     cells = 0
     for about in book.sheets_metadata:
@@ -34,24 +35,19 @@ def _read(content: bytes) -> Sheets | str:
         if about.visible != SheetVisibleEnum.Visible:
             sheets.append((about.name, None))
             continue
-        sheet = book.get_sheet_by_name(about.name, load_merged_cells=_has_merges(content))
+        sheet = book.get_sheet_by_name(about.name, load_merged_cells=has_merges)
         last_row, last_column = sheet.end or (0, 0)
         cells += (last_row + 1) * (last_column + 1)
         if cells > limits.MAX_WORKBOOK_CELLS:
-            return f"It spans more than {limits.MAX_WORKBOOK_CELLS:,} cells. {limits.SPLIT_IT}"
+            return f"it spans more than {limits.MAX_WORKBOOK_CELLS:,} cells. {limits.SPLIT_IT}"
         rows = sheet.to_python(skip_empty_area=False)
         # A cell merged downwards, such as a well's name, holds for each of its rows.
-        for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
+        for (top, left), (bottom, right) in (has_merges and sheet.merged_cell_ranges) or []:
             if left == right <= last_column:
                 for row in rows[top + 1 : bottom + 1]:
                     row[left] = rows[top][left]
         sheets.append((about.name, rows))
     return sheets
-
-
-def _has_merges(content: bytes) -> bool:
-    """The parser reads merged cells in Excel's formats only."""
-    return b"opendocument.spreadsheet" not in content[:200]
 
 
 if __name__ == "__main__":

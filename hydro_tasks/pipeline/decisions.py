@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from hydro_tasks.chemistry.units import Unit, conversion, stored_unit
-from hydro_tasks.intake.headers import parse_unit
 from hydro_tasks.intake.numbers import COMMA_OR_THOUSANDS, QUALIFIERS, read_cell
+from hydro_tasks.intake.unit_text import parse_unit
 from hydro_tasks.pipeline import selection
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.reporting.terminal import counted
@@ -100,7 +100,8 @@ def correct(
         if qualifier
         else "left out"
     )
-    return f"{sample_id}: {code}, written {result['as_written']} in {result['file']} {result['cell']}, is now {now}."
+    source = "written {as_written} in {file} {cell}".format_map(result)
+    return f"{sample_id}: {code}, {source}, is now {now}."
 
 
 def swap(store: Store, file: str, column: str, other_column: str, reason: str) -> str:

@@ -32,7 +32,7 @@ def history_lines(store: Store, name: str, campaign: str | None, parameter: str)
             )
             lines.append(
                 f"  {state}: {_shown(result['qualifier'], result['value'], result['unit'])}, from "
-                f'{result["file"]} {result["cell"]}, written "{result["as_written"]}" under "{result["header"]}"'
+                + '{file} {cell}, written "{as_written}" under "{header}"'.format_map(result)
             )
             here = corrections[(corrections[_PLACE] == [result[key] for key in _PLACE]).all(axis=1)]
             for fix in here.to_dict("records"):
@@ -51,7 +51,7 @@ def history_lines(store: Store, name: str, campaign: str | None, parameter: str)
         if name_key(result["site"]) == site:
             state = {"withdraw": "withdrawn", "ignore": "ignored"}[result["why"]]
             lines.append(
-                f"{state}: {result['as_written']} {result['unit']}, from {result['file']} {result['cell']}: "
-                f"{result['reason']}"
+                f"{state}: "
+                + "{as_written} {unit}, from {file} {cell}: {reason}".format_map(result)
             )
     return lines

@@ -52,7 +52,7 @@ def preview_store(
                 files = inbox.read_files(source) if isinstance(source, tuple) else source
                 receipts.append(record(store, project, files, options, layouts, keep=False))
             except Refusal as refusal:
-                name = inbox.shown_name(Path(next(iter(source))))
+                name = inbox.shown_name(Path(str(next(iter(source)))))
                 receipts.append(refusal_receipt(name, refusal))
         assess(store, project, beside=known)
         yield store, receipts

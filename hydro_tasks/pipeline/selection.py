@@ -86,6 +86,6 @@ def named_column(store: Store, file_id: int, name: str) -> str:
         ]
     if found.nunique() != 1:
         raise UserError(
-            f'"{name}" is not one column of that file. It has: {listed(list(series["header"]), 60)}.'
+            f'"{name}" is not one of its columns: {listed(list(series["header"]), 60)}.'
         )
     return str(found.iloc[0])

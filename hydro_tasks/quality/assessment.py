@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -84,7 +85,7 @@ def _marked(count: int, found: pd.DataFrame) -> Booleans:
 def _scored(batch: Batch, values: Values, settings: Settings) -> pd.DataFrame:
     completed = complete(values.reported)
     scores = score(completed, settings.index, complete(values.summands))
-    counts = {
+    counts: dict[str, Any] = {
         "parameter_count": values.summands.count(axis=1),
         "alkalinity_measured": np.isfinite(measured(values.reported, "alkalinity")),
     }

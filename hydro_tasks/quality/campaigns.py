@@ -68,7 +68,7 @@ def _adopted(unnamed: pd.DataFrame, named: pd.DataFrame) -> "pd.Series[str]":
         unnamed[["site", "day"]].merge(same_visit, how="left")["campaign"].set_axis(unnamed.index)
     )
     shares = found.groupby(unnamed["round"]).value_counts() / unnamed.groupby("round").size()
-    whole_rounds = {key[0]: key[1] for key, share in shares.to_dict().items() if share >= 0.5}
+    whole_rounds = dict(list(shares.index[shares >= 0.5]))
     # Or, where the lab gives no days, the one campaign that is named after that very month.
     undated = set(named["campaign"]) - set(same_visit["campaign"]) if len(named) else set()
     by_month = {f"{day:%Y-%m}": n for n in sorted(undated) if (day := date_in(n)) and day.day == 15}
@@ -97,7 +97,7 @@ def identify_campaigns(records: pd.DataFrame, settings: NetworkSettings) -> "pd.
 
 
 def order_campaigns(records: pd.DataFrame, settings: NetworkSettings, strict: bool) -> pd.DataFrame:
-    """The campaigns in order, each with its date. If `strict`, one that nothing orders is an error."""
+    """The campaigns in order, with their dates. If `strict`, one that nothing orders is refused."""
     stated = {campaign_key(name): day for name, day in settings.campaign_dates.items()}
     medians = records.groupby("campaign")["sampled_on"].median().dt.floor("D")
     rows = []

@@ -15,8 +15,10 @@ from hydro_tasks.quality.plausibility import CODES, Plausibility, analyses, resi
 from hydro_tasks.records.arrays import Booleans, Floats, Integers
 from hydro_tasks.settings.checks import CheckSettings
 
-# How much a change must lower the cost: to explain a failed check, and to flag a sample by itself.
-_GAIN_TO_EXPLAIN, _GAIN_TO_FLAG = 3.0, 6.0
+# How much a change must lower the cost to be named: where it mends a broken analysis, where it
+# explains a flag, and where no check has failed, so that it flags the sample by itself.
+_GAIN_TO_RESTORE, _GAIN_TO_EXPLAIN, _GAIN_TO_FLAG = 1.0, 3.0, 6.0
+_EC = CODES.index("ec")
 _BOTTLES_COMPARED = 500
 
 
@@ -60,11 +62,12 @@ def _changes() -> Iterator[Change]:
 CHANGES = tuple(_changes())
 
 
-def _passes(values: Floats, settings: CheckSettings) -> Booleans:
+def _passes(values: Floats, settings: CheckSettings, narrowly: bool = False) -> Booleans:
     balance, to_ec, hardness, _ = residuals(values).T
-    low, high = np.log(np.maximum(settings.ion_sum_to_ec_hold, 1e-9))
+    band = settings.ion_sum_to_ec_flag if narrowly else settings.ion_sum_to_ec_hold
+    low, high = np.log(np.maximum(band, 1e-9))
     fails = (np.abs(balance) > settings.ion_balance_pct) | (to_ec < low) | (to_ec > high)
-    return ~(fails | (np.abs(hardness) > 2 * np.log1p(settings.hardness_pct / 100)))
+    return np.asarray(~(fails | (np.abs(hardness) > 2 * np.log1p(settings.hardness_pct / 100))))
 
 
 def _gains(values: Floats, rows: Integers, model: Plausibility, settings: CheckSettings) -> Floats:
@@ -73,7 +76,8 @@ def _gains(values: Floats, rows: Integers, model: Plausibility, settings: CheckS
     gains = np.full((len(CHANGES), len(rows)), -np.inf)
     for number, change in enumerate(CHANGES):
         changed = change.applied(values)
-        fits = _passes(changed, settings) & (np.isfinite(changed) == measured).all(axis=1)
+        fits = _passes(changed, settings, narrowly=change.code == "ec")
+        fits &= (np.isfinite(changed) == measured).all(axis=1)
         if fits.any():
             gains[number, fits] = (
                 before[fits] - model.cost(changed[fits], rows[fits]) - change.rarity
@@ -106,14 +110,12 @@ def _sample_causes(change: Change, samples: Integers, values: Floats) -> pd.Data
     return findings(samples, "likely_decimal", "flag", change.code, **shown)
 
 
-def _swapped_bottles(values: Floats, rows: Integers, model: Plausibility) -> list[tuple[int, int]]:
-    """Pairs whose ions each fit the other's site: its history, and the EC read at the well."""
-    followed = len(history.CODES)
-    ec = CODES.index("ec")
-    logs = history.logs(values[rows, :followed])
-    at_site = (model.expected.usual[rows] + model.expected.shift)[None, :, :ec]
-    by_history = ((logs[:, None, :ec] - at_site) / model.expected.scatter[:ec]) ** 2
-    log_ec = np.log(values[rows, ec])
+def _fitting_pairs(values: Floats, rows: Integers, model: Plausibility) -> Integers:
+    """Pairs whose ions each fit the other's site alone: its history, and its field EC."""
+    logs = history.logs(values[rows, : len(history.CODES)])
+    at_site = (model.expected.usual[rows] + model.expected.shift)[None, :, :_EC]
+    by_history = ((logs[:, None, :_EC] - at_site) / model.expected.scatter[:_EC]) ** 2
+    log_ec = np.log(values[rows, _EC])
     to_ec = residuals(values[rows])[:, 1] - model.centre[1]
     by_ec = ((to_ec[:, None] + log_ec[:, None] - log_ec[None]) / model.spread[1]) ** 2
     # Where the lab measured EC in the bottle too, it moves with the ions and says nothing.
@@ -124,8 +126,22 @@ def _swapped_bottles(values: Floats, rows: Integers, model: Plausibility) -> lis
     own = np.diag(misfit)
     both_ways = np.maximum(misfit, misfit.T)
     fitting = (both_ways < 2.5) & (4 * both_ways < np.minimum(own[:, None], own[None]))
-    only = fitting & (fitting.sum(axis=1) == 1)[:, None] & (fitting.sum(axis=0) == 1)[None]
-    return [(int(rows[i]), int(rows[j])) for i, j in np.argwhere(only)]
+    alone = fitting.sum(axis=1) == 1
+    return rows[np.argwhere(np.triu(fitting & alone[:, None] & alone[None]))]
+
+
+def _swapped_bottles(
+    values: Floats, rows: Integers, slips: Floats, model: Plausibility
+) -> Integers:
+    """The fitting pairs that a swap explains better than the best of `slips` in each of them."""
+    pairs = _fitting_pairs(values, rows[:_BOTTLES_COMPARED], model)
+    gain = np.zeros(len(pairs))
+    for own, other in (pairs.T, pairs.T[::-1]):
+        with_own_ec = values[other]
+        with_own_ec[:, _EC] = values[own, _EC]
+        swapped = np.minimum(model.cost(values[other], own), model.cost(with_own_ec, own))
+        gain += model.cost(values[own], own) - swapped - slips[own]
+    return pairs[gain > _GAIN_TO_FLAG]
 
 
 def likely_causes(
@@ -152,20 +168,17 @@ def likely_causes(
             yield _column_cause(CHANGES[best], samples[rows[broken & in_file][0]], count, total)
             unexplained &= ~in_file
 
-    doubted = rows[failed[rows] & unexplained][:_BOTTLES_COMPARED]
-    for row, other in _swapped_bottles(values, doubted, model) if len(doubted) > 1 else ():
-        # A slip that explains each sample by itself is likelier than a chance fit with no history.
-        if (
-            np.isfinite(expected.usual[row]).any()
-            or gains[:, np.isin(rows, [row, other])].max(axis=0).min() < _GAIN_TO_FLAG
-        ):
-            yield findings(
-                samples[row], "likely_bottles", "flag", other_site=measures["site"].iloc[other]
-            )
-            unexplained &= rows != row
+    # Swapped bottles still balance.
+    balanced = ~(np.abs(residuals(values[rows])[:, 0]) > settings.ion_balance_pct)
+    slips = np.zeros(len(values))
+    slips[rows] = np.maximum(gains.max(axis=0), 0)
+    pairs = _swapped_bottles(values, rows[failed[rows] & balanced & unexplained], slips, model)
+    other_sites = measures["site"].to_numpy()[pairs[:, ::-1].ravel()]
+    yield findings(samples[pairs.ravel()], "likely_bottles", "flag", other_site=other_sites)
+    unexplained &= ~np.isin(rows, pairs)
 
-    needed = np.where(failed[rows], _GAIN_TO_EXPLAIN, _GAIN_TO_FLAG)
-    best_change = np.where(unexplained & (gains.max(axis=0) > needed), gains.argmax(axis=0), -1)
+    needed = np.select([broken, failed[rows]], [_GAIN_TO_RESTORE, _GAIN_TO_EXPLAIN], _GAIN_TO_FLAG)
+    best_change = np.where(unexplained & (slips[rows] > needed), gains.argmax(axis=0), -1)
     for number in np.unique(best_change[best_change >= 0]):
         own = rows[best_change == number]
         yield _sample_causes(CHANGES[number], samples[own], values[own])

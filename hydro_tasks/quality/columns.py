@@ -60,7 +60,7 @@ def fillers(plain_values: pd.DataFrame) -> Iterator[pd.DataFrame]:
                 "count": counts[value],
                 "total": len(column),
             }
-            yield column_finding(column.eq(value).idxmax(), "filler_value", code, **shown)
+            yield column_finding(column.index[column == value][0], "filler_value", code, **shown)
 
 
 def copied_columns(batch: Batch) -> Iterator[pd.DataFrame]:

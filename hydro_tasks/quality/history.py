@@ -35,7 +35,7 @@ _SITES_FOR_SCATTER = 8
 
 def logs(values: Floats) -> Floats:
     """Logarithms of the `COLUMNS`, in the last axis."""
-    return np.log(np.maximum(values, 0) + np.array(list(FLOORS.values())))
+    return np.asarray(np.log(np.maximum(values, 0) + np.array(list(FLOORS.values()))))
 
 
 def robust_spread(deviations: Floats) -> Floats:

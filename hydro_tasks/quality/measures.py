@@ -28,7 +28,7 @@ def species_alkalinity_mg_l_caco3(reported: pd.DataFrame) -> Floats:
     return total_meq_l * PARAMETERS["alkalinity"].mg_per_meq
 
 
-def _missing_ions(scored: pd.DataFrame) -> "pd.Categorical":
+def _missing_ions(scored: pd.DataFrame) -> "pd.Categorical[str]":
     lacks = np.column_stack([np.isnan(measured(scored, code)) for code in MAJOR_IONS])
     names = [
         " ".join(code for bit, code in enumerate(MAJOR_IONS) if pattern >> bit & 1)

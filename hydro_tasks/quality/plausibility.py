@@ -37,6 +37,8 @@ _ION_PRIOR = np.array(
 )
 _PRIOR_WEIGHT_SAMPLES = 10
 _TAILS = 4.0
+# In water more dilute than this, the error of an analysis no longer shrinks with its sum.
+_LEAST_SUM_MEQ_L = 2.0
 
 
 def analyses(measures: pd.DataFrame) -> Floats:
@@ -56,7 +58,8 @@ def residuals(values: Floats) -> Floats:
         ratio(of["th"], total_hardness(ca_mg_l=of["ca"], mg_mg_l=of["mg"])),
         ratio(of["tds"], of["ec"]),
     )
-    return np.column_stack([ions.charge_balance_pct(*sums), *np.log(np.maximum(ratios, 1e-6))])
+    balance_pct = 100 * (sums[0] - sums[1]) / np.maximum(sums[0] + sums[1], _LEAST_SUM_MEQ_L)
+    return np.column_stack([balance_pct, *np.log(np.maximum(ratios, 1e-6))])
 
 
 def _student(squares: Floats, dimensions: float = 1) -> Floats:
@@ -96,7 +99,9 @@ class Plausibility:
 
     def disagreement(self, values: Floats) -> Floats:
         """The part of the cost that comes from what an analysis says twice."""
-        return np.sum(_student(((residuals(values) - self.centre) / self.spread) ** 2), axis=1)
+        return np.asarray(
+            np.sum(_student(((residuals(values) - self.centre) / self.spread) ** 2), axis=1)
+        )
 
     def cost(self, values: Floats, rows: Integers) -> Floats:
         """Of `values`, taken as the analyses of the campaign's `rows`."""
@@ -107,4 +112,4 @@ class Plausibility:
         )
         # A site's ions move together, so its history counts for less than ten separate tests.
         from_history = np.sum(_student(self.expected.sigmas(followed, rows) ** 2), axis=1) / 2
-        return self.disagreement(values) + _student(distance, _FOLLOWED) + from_history
+        return np.asarray(self.disagreement(values) + _student(distance, _FOLLOWED) + from_history)

@@ -33,10 +33,10 @@ class Batch:
 
 
 def _row_numbers(table: pd.DataFrame, results: pd.DataFrame, key: str) -> Integers:
-    def packed(frame: pd.DataFrame) -> "pd.Index[int]":
-        return pd.Index((frame["delivery_id"].to_numpy(np.int64) << 32) + frame[key].to_numpy())
+    def packed(frame: pd.DataFrame) -> Integers:
+        return np.asarray(frame["delivery_id"].to_numpy(np.int64) * 2**32 + frame[key].to_numpy())
 
-    return packed(table).get_indexer(packed(results))
+    return pd.Index(packed(table)).get_indexer(pd.Index(packed(results)))
 
 
 def _with_days(records: pd.DataFrame) -> pd.DataFrame:
@@ -53,11 +53,14 @@ def _repeat_numbers(records: pd.DataFrame, results: pd.DataFrame, known: Boolean
     """0 for a record that starts or adds to its visit's sample; more if it measures it again."""
     visit = records.groupby([*_VISIT, "delivery_id", "sheet_no"], dropna=False).ngroup().to_numpy()
     shares_visit = (np.bincount(visit) > 1)[visit]
-    some = results.loc[known & shares_visit[results["record"]], ["record", "series"]]
-    some = some.sort_values("record", kind="stable")
-    seen_before = some.groupby([visit[some["record"]], some["series"]]).cumcount()
+    some = results.loc[known & shares_visit[results["record"]], ["record", "series", "number"]]
+    some = some.assign(visit=visit[some["record"]]).sort_values("record", kind="stable")
+    # Databases list the same few field readings under several activities. That is no new sample.
+    seen = some.duplicated(["visit", "series", "number"]).groupby(some["record"])
+    some = some[~(seen.transform("all") & (seen.transform("size") < len(MAJOR_IONS)))]
+    seen_before = some.groupby(["visit", "series"]).cumcount()
     typical = seen_before.groupby(some["record"]).quantile(0.5, interpolation="higher")
-    return typical.reindex(range(len(records)), fill_value=0).to_numpy(np.int64)
+    return np.asarray(typical.reindex(range(len(records)), fill_value=0), dtype=np.int64)
 
 
 def _sample_ids(samples: pd.DataFrame) -> "pd.Series[str]":

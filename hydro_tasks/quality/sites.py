@@ -38,7 +38,7 @@ def identify_sites(records: pd.DataFrame, settings: NetworkSettings) -> pd.DataF
     records = check_coordinates(records)
     is_named = records["site"].notna()
     written = records["site"].astype("str")
-    written[~is_named] = _stand_in_names(records[~is_named])
+    written[~is_named] = np.array(_stand_in_names(records[~is_named]), dtype=object)
     spelling_of_record, spellings = pd.factorize(written)
     aliases = {name_key(alias): name for alias, name in settings.site_aliases.items()}
     meant = pd.Series([aliases.get(name_key(s), s) for s in spellings], dtype="str")

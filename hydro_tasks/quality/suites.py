@@ -69,7 +69,8 @@ def from_user(file: str, text: str) -> list[Expectation]:
             )
     except (yaml.YAMLError, KeyError, TypeError, AttributeError) as error:
         raise UserError(
-            f'{file}: this is not a list under "expectations:", each with a type and kwargs ({error}).'
+            f'{file}: this is not a list under "expectations:", '
+            f"each with a type and kwargs ({error})."
         ) from None
     return expectations
 

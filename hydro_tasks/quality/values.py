@@ -30,7 +30,7 @@ def _qualified(
     batch: Batch, code: str, value: "pd.Series[float]", qualifier: "pd.Series[float]"
 ) -> pd.DataFrame:
     series = batch.results["series"].to_numpy()[batch.chosen[code]]
-    other = value * batch.series["other_basis_factor"].to_numpy(np.float64)[series]
+    other = value.mul(batch.series["other_basis_factor"].iloc[series].set_axis(value.index))
     rows = np.flatnonzero((qualifier > 0) | other.notna())
     return pd.DataFrame(
         {
@@ -75,7 +75,8 @@ def usable_values(batch: Batch, thresholds: Mapping[str, float]) -> Values:
             shown = rounded(values[column[code]].to_numpy()[rows], 6)
             found.append(findings(rows, check, failure.meta["severity"], code, value=shown))
         if len(rows) and check == "impossible":
-            values.loc[rows, column[code]] = qualifiers.loc[rows, column[code]] = np.nan
+            for table in (values, qualifiers):
+                table[column[code]] = table[column[code]].mask(table.index.isin(rows))
     below = qualifiers == _BELOW
     reported = values.mask(below, values / 2)
     qualified = [_qualified(batch, c, values[column[c]], qualifiers[column[c]]) for c in column]

@@ -42,7 +42,8 @@ def campaign_lines(campaigns: Iterable[Sequence[Any]]) -> list[str]:
 def alert_line(counts: Mapping[str, Mapping[str, int]]) -> str:
     act, note = (counts.get(level, {}) for level in ("act", "note"))
     return (
-        f"Open alerts: {act.get('alerts', 0):,} to act on at {counted(act.get('sites', 0), 'site')}, "
+        f"Open alerts: {act.get('alerts', 0):,} to act on "
+        f"at {counted(act.get('sites', 0), 'site')}, "
         f"{note.get('alerts', 0):,} to note."
     )
 
@@ -74,9 +75,8 @@ def finding_lines(findings: "pd.DataFrame", show_all: bool) -> list[str]:
         ]
     lines = ["", f"{counted(len(findings), 'finding')}:"]
     for row in shown.fillna("").to_dict("records"):
-        place = " ".join(filter(None, (row["file"], row["sheet"], row["cell"])))
-        lines.append(
-            f"  {row['severity']}: {', '.join(filter(None, (row['site'], place)))}: {row['message']}"
-        )
+        cell = " ".join(filter(None, (row["file"], row["sheet"], row["cell"])))
+        place = ", ".join(filter(None, (row["site"], cell)))
+        lines.append(f"  {row['severity']}: {place}: {row['message']}")
     more = len(findings) - len(shown)
     return [*lines, *([f"  ... and {more:,} more; --all lists them."] if more else [])]

@@ -69,7 +69,7 @@ def sample_results(store: Store, sample_ids: Sequence[str], parameter: str) -> p
 
 
 def results_out_of_force(store: Store, parameter: str) -> pd.DataFrame:
-    """A parameter's results in withdrawn files and ignored columns, under their sites as written."""
+    """A parameter's results in withdrawn files and ignored columns, with sites as written."""
     return store.frame(
         """
         SELECT site, sampled_on, campaign, file, as_written, unit,
@@ -84,7 +84,8 @@ def results_out_of_force(store: Store, parameter: str) -> pd.DataFrame:
         JOIN raw_series USING (delivery_id)
         JOIN raw_results AS results USING (delivery_id, series_no)
         JOIN raw_records USING (delivery_id, record_no)
-        WHERE parameter = $parameter AND (why = 'withdraw' OR (why = 'ignore' AND header = only_header))
+        WHERE parameter = $parameter
+            AND (why = 'withdraw' OR (why = 'ignore' AND header = only_header))
         ORDER BY file_id, record_no
         """,
         parameter=parameter,

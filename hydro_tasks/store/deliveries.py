@@ -62,7 +62,8 @@ def append_delivery(
         store.execute(
             """
             INSERT INTO deliveries VALUES (
-                $delivery_id, $file_id, $file, $sha256, $archived_as, $now, $options, $notes, $layouts
+                $delivery_id, $file_id, $file, $sha256, $archived_as, $now,
+                $options, $notes, $layouts
             )
             """,
             delivery_id=delivery_id,

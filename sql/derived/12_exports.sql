@@ -23,7 +23,7 @@ SELECT
 FROM derived.findings JOIN derived.campaigns USING (campaign)
 ORDER BY
     campaign_order, list_position(['hold', 'flag', 'note'], severity), site NULLS FIRST, sample_id,
-    "check", parameter, file, cell, arguments::VARCHAR;
+    "check" NOT LIKE 'likely%', "check", parameter, file, cell, arguments::VARCHAR;
 
 CREATE VIEW derived.out_sites AS FROM derived.sites ORDER BY site;
 

@@ -1,0 +1,76 @@
+"""Picks the rows of a table that are field samples."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from hydro_tasks.catalog.words import WORDS, means, plain
+from hydro_tasks.intake.context import Context, listed
+from hydro_tasks.intake.grids import EMPTY
+from hydro_tasks.intake.tables import SITE_FIELDS, Table, site_columns
+from hydro_tasks.intake.texts import each_text
+from hydro_tasks.records.arrays import Booleans
+
+
+def says(table: Table, fields: tuple[str, ...], meaning: str, context: Context) -> Booleans:
+    found = np.zeros(len(table.rows), dtype=bool)
+    for column in table.columns(*fields):
+        said = each_text(
+            table.codes(column), lambda t: WORDS[meaning].fullmatch(plain(t[:100])), context
+        )
+        found |= said.astype(bool)
+    return found
+
+
+def sample_rows(table: Table, context: Context) -> Table:
+    """The table without what is no field sample: lab controls, soils, means, limits and footers."""
+    numeric = [c for c, h in enumerate(table.headers) if h.is_parameter or h.meaning == "value"]
+    is_result = np.isfinite(context.numbers.number) | (context.numbers.qualifier > 0)
+    has_result = np.zeros(len(table.rows), dtype=bool)
+    for column in numeric:
+        has_result |= is_result[table.codes(column)]
+    filled = (table.grid.codes[table.rows] != EMPTY).sum(axis=1)
+    # A footer is a line or two of text; a visit whose results are all unreadable is more.
+    keep = has_result | (filled > (2 if numeric else 1))
+    for meaning, fields in (("lab_control", ("kind",)), ("not_water", ("matrix",))):
+        if (dropped := keep & says(table, fields, meaning, context)).any():
+            context.note(f"rows_{meaning}", count=int(dropped.sum()))
+            keep &= ~dropped
+    bare = table.keeping(rows := np.flatnonzero(keep & ~_is_placed(table, context)))
+    labels = bare.grid.codes[bare.rows, np.argmax(bare.grid.codes[bare.rows] != EMPTY, axis=1)]
+    summary = each_text(labels, lambda text: means(text[:100], "not_a_sample"), context).astype(
+        bool
+    )
+    if summary.any():
+        context.note("rows_summary", labels=listed(list(context.contents.texts[labels[summary]])))
+        keep[rows[summary]] = False
+    return table.keeping(keep)
+
+
+def _is_placed(table: Table, context: Context) -> Booleans:
+    """Rows with a date or coordinates, which a row of means or limits does not have."""
+    dated = each_text(
+        table.field("date", "year"), lambda t: re.search(r"\d\D+\d|^\d+$", t), context
+    )
+    if table.columns("date", "year", "campaign"):
+        return np.asarray(dated.astype(bool) | (table.field("campaign") != EMPTY))
+    return np.zeros(len(table.rows), dtype=bool)
+
+
+def filled_down(table: Table, context: Context) -> Table:
+    """In a list of results, a site and date that are written once hold for the rows below."""
+    columns = site_columns(table)
+    if not columns or table.columns("latitude", "x"):
+        return table
+    continued = (table.codes(columns[0]) == EMPTY) & (table.field("date") == EMPTY)
+    continued &= table.field("sample_code") == EMPTY
+    if not continued.any():
+        return table
+    source = table.rows[np.maximum.accumulate(np.where(continued, 0, np.arange(len(continued))))]
+    codes = table.grid.codes.copy()
+    for column in table.columns(*SITE_FIELDS, "date", "campaign", "year", "kind"):
+        cells = table.codes(column)
+        codes[table.rows, column] = np.where(cells == EMPTY, codes[source, column], cells)
+    context.note("rows_filled_down", count=int(continued.sum()))
+    return replace(table, grid=replace(table.grid, codes=codes))

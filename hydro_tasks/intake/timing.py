@@ -1,0 +1,72 @@
+"""Reads when a table's rows were sampled: the day, and the campaign where the file names one."""
+
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from hydro_tasks.catalog.periods import MONTHS, season_in, year_in
+from hydro_tasks.catalog.words import means, plain
+from hydro_tasks.intake.context import Context
+from hydro_tasks.intake.dates import settle_dates
+from hydro_tasks.intake.tables import Table
+from hydro_tasks.intake.texts import Texts, each_text, joined, tidy
+
+
+def read_days(table: Table, context: Context) -> tuple[NDArray[Any], Texts]:
+    """Each row's day, and the period where its date is only a month or a year."""
+    columns = table.columns("date")[:1]
+    codes, texts = table.field("date"), context.contents.texts
+    if not columns and all(table.columns(part) for part in ("year", "month")):
+        columns = table.columns("year")[:1]
+        parts = [table.field(part) for part in ("year", "month", "day")]
+        distinct, inverse = np.unique(np.column_stack(parts), axis=0, return_inverse=True)
+        codes = inverse.astype(np.int32)
+        spelled = [
+            f"{year} {MONTHS.get(plain(month), month)} {day}".strip()
+            for year, month, day in texts[distinct]
+        ]
+        cells, typed = dict(enumerate(spelled)), set()
+    else:
+        cells = {int(code): texts[code] for code in pd.unique(codes)}
+        typed = {code for code in cells if context.contents.is_date[code]}
+
+    def fault(code: int, what: str) -> None:
+        context.fault(table.grid.where(table.rows[np.argmax(codes == code)], columns[0]), what)
+
+    settled = settle_dates(cells, typed, context.settings.date_order, fault)
+    positions, present = pd.factorize(codes)
+    meanings = [settled.get(int(code)) for code in present]
+    days = np.array([m if isinstance(m, date) else None for m in meanings], dtype="datetime64[D]")
+    periods = np.array([m if isinstance(m, str) else "" for m in meanings], dtype=object)
+    return days[positions], periods[positions]
+
+
+def _with_year(name: str, day: pd.Timestamp) -> str:
+    """Every year has a spring, so a bare season takes the year in which it is nearest the day."""
+    season = season_in(name)
+    if season is None or year_in(name) or pd.isna(day):
+        return name
+    years = (day.year - 1, day.year, day.year + 1)
+    return f"{name} {min(years, key=lambda year: abs(date(year, *season) - day.date()))}"
+
+
+def read_campaigns(table: Table, days: NDArray[Any], periods: Texts, context: Context) -> Texts:
+    def label(text: str) -> str:
+        return "" if means(text, "missing") else tidy(text).removesuffix(" 00:00:00")
+
+    names = each_text(table.field("campaign"), label, context)
+    lacks_year = each_text(table.field("campaign"), lambda t: year_in(t) is None, context).astype(
+        bool
+    )
+    years = np.where(periods == "", each_text(table.field("year"), label, context), periods)
+    names = joined(names, np.where(lacks_year & ((names != "") | np.isnat(days)), years, ""), " ")
+    if (seasonal := lacks_year & (names != "")).any():
+        pairs = pd.MultiIndex.from_arrays([names[seasonal], days[seasonal]])
+        positions, distinct = pairs.factorize(use_na_sentinel=False)
+        names[seasonal] = np.array([_with_year(*pair) for pair in distinct], dtype=object)[
+            positions
+        ]
+    return names

@@ -1,0 +1,108 @@
+"""Facts are only appended, and any sequence of runs gives what one rebuild gives."""
+
+import hashlib
+from contextlib import suppress
+
+import pandas as pd
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from hydro_tasks.demo import synthetic_network
+from hydro_tasks.pipeline import decisions
+from hydro_tasks.pipeline.exports import public_table
+from hydro_tasks.pipeline.refresh import refresh
+from hydro_tasks.records.errors import UserError
+from hydro_tasks.store import derived
+from hydro_tasks.store.database import open_store
+from tests.projects import deliver, make_project, table
+from tests.waters import rows, text, with_cell
+
+NETWORK = synthetic_network(wells=9)
+NETWORK.loc[10, "Na (mg/L)"] *= 10
+FILES = {f"{n}.csv": NETWORK[9 * n : 9 * n + 9].to_csv(index=False) for n in range(4)}
+FILES["reissue.csv"] = NETWORK[:4].assign(**{"NO3 (mg/L)": 70}).to_csv(index=False)
+FILES["sites.csv"] = "Well,Use\nW01,irrigation\nW02,irrigation\n"
+DECISIONS = {
+    "release": lambda store: decisions.release(store, ["W02"], None, None, "checked", False),
+    "correct": lambda store: decisions.correct(store, "W03", "2023-02", "cl", "900", "rerun"),
+    "withdraw": lambda store: decisions.withdraw(store, "0.csv", "wrong network", False),
+    "swap": lambda store: decisions.swap(store, "2.csv", "ca", "mg", "mislabelled"),
+}
+
+
+@settings(max_examples=3)
+@example(
+    [
+        "3.csv",
+        "1.csv",
+        "release",
+        "0.csv",
+        "reissue.csv",
+        "correct",
+        "sites.csv",
+        "2.csv",
+        "swap",
+        "withdraw",
+    ]
+)
+@given(
+    st.lists(st.sampled_from([*FILES, *DECISIONS, "strict"]), min_size=4, max_size=7, unique=True)
+)
+def test_any_sequence_of_runs_equals_one_rebuild(tmp_path_factory, steps):
+    project = make_project(tmp_path_factory.mktemp("project"))
+    for step in steps:
+        if step == "strict":
+            project = make_project(project.root, settings="[checks]\nion_balance_pct = 1")
+        deliver(project, {step: FILES[step]} if step in FILES else {})
+        with open_store(project.database) as store:
+            with suppress(UserError):
+                DECISIONS.get(step, lambda _: None)(store)
+            refresh(store, project)
+    with open_store(project.database) as store:
+        stepwise = {
+            name: public_table(store, name)
+            for name in ("samples", "results", "findings", "alerts", "sites")
+        }
+        derived.reset(store)
+        refresh(store, project)
+        for name, expected in stepwise.items():
+            pd.testing.assert_frame_equal(public_table(store, name), expected)
+
+
+def test_a_file_is_archived_whole_and_its_bytes_count_once(tmp_path):
+    content = text(rows()).encode("cp1252")
+    project = make_project(tmp_path, {"lab.csv": content})
+    [receipt] = deliver(project, {"renamed.csv": content})
+    assert receipt.outcome == "already loaded as lab.csv"
+    delivery = table(project, "deliveries").squeeze()
+    assert (tmp_path / "archive" / delivery["archived_as"] / "lab.csv").read_bytes() == content
+    assert delivery["sha256"] == hashlib.sha256(content).hexdigest()
+
+
+def test_a_reissue_supersedes_and_absence_deletes_nothing(tmp_path):
+    project = make_project(tmp_path, {"lab.csv": text(rows())})
+    deliver(project, {"lab.csv": "Well,Date,pH,K\nA1,2024-05-14,6.9,\n"})
+    samples = table(project, "samples")
+    assert samples[["ph", "k_mg_l"]].to_numpy().tolist() == [[6.9, 13.78], [7.9, 3.9], [7.2, 7.8]]
+    assert len(table(project, "results")) == 27
+
+
+def test_other_options_are_a_new_reading_that_keeps_its_place(tmp_path):
+    first = {"lab.csv": text(rows())}
+    project = make_project(tmp_path, first | {"fix.csv": "Well,Date,pH\nA1,2024-05-14,6.9\n"})
+    deliver(project, first, maps=("K (mg/L)=ignore",))
+    deliver(project, first)
+    samples = table(project, "samples")
+    assert (len(samples), samples["k_mg_l"].count(), samples["ph"][0]) == (3, 0, 6.9)
+
+
+def test_changed_settings_apply_to_all_stored_samples(tmp_path):
+    project = make_project(tmp_path, {"lab.csv": text(with_cell(rows(), 2, "Cl (mg/L)", 55))})
+    assert table(project, "samples")["status"].tolist() == ["accepted"] * 3
+    project = make_project(
+        tmp_path, settings='[checks]\nion_balance_pct = 3\n[index]\nconvention = "midpoint"'
+    )
+    samples = table(project, "samples")
+    assert samples["status"].tolist() == ["accepted", "held", "accepted"]
+    assert samples["iwqi"][0] == pytest.approx(52.225)
