@@ -143,8 +143,8 @@ def _shared_tables(
     performance = scores(predictions, ["validation", "model"])
     inputs = performance["model"].map({fit.model: len(fit.names) for fit in fits}).fillna(0)
     performance.insert(5, "adjusted_r2", adjusted_r2(performance["r2"], performance["n"], inputs))
-    values = outer.samples[[*fits[0].names, TARGET]]
-    values = values / np.where(values.columns.isin([HARDNESS, TARGET]), per_unit, 1)
+    names = [*fits[0].names, TARGET]
+    values = outer.samples[names].div([per_unit if n in (HARDNESS, TARGET) else 1 for n in names])
     return {
         "descriptive_statistics": statistics.describe(values),
         "performance": performance,
@@ -173,7 +173,7 @@ def study(
         return Study.without_results("alkalinity", reason)
     outer = outer or splits.unseen_sites(samples)
     known = outer.training
-    names = {model: found for model, all_ in CANDIDATES.items() if (found := usable(known, all_))}
+    names = {model: kept for model, some in CANDIDATES.items() if (kept := usable(known, some))}
     if not names:
         return Study.without_results("alkalinity", Reason("no_inputs"))
     arrays = {model: training_arrays(known, inputs) for model, inputs in names.items()}

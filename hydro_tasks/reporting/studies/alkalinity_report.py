@@ -87,7 +87,8 @@ def write(
     """Write the page, its tables and its figures. Gives the page's path."""
     unit_text = UNIT_NAMES[unit]
     tables = {name: t for name, t in study.tables.items() if name not in ("rules", "paths")}
-    figures, walks = {}, {}
+    figures: dict[str, Picture] = {}
+    walks = {}
     for model in study.tables["search"]["model"]:
         own = {n: t[t["model"] == model] for n, t in study.tables.items() if "model" in t}
         figures |= {f"{model}_{name}": one for name, one in _figures(own, unit_text).items()}
