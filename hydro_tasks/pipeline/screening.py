@@ -31,7 +31,9 @@ def screener_before(store: Store, project: Project, campaign_order: int) -> "Scr
     history = Visits.of(stored.lab_history(store, campaign_order))
     recipes = {name: in_use.recipe for name, in_use in stored.recipes_in_use(store).items()}
     as_read = history.as_read_in_the_field(settings.screening.reading_errors)
-    return Screener(as_read, recipes, settings.screening, settings.index)
+    # Declared errors already stand for what the lab's answers would show.
+    misses = {} if settings.screening.reading_errors else stored.field_misses(store, campaign_order)
+    return Screener(as_read, recipes, settings.screening, settings.index, misses)
 
 
 def _inputs(store: Store, project: Project) -> str:

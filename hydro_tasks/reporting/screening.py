@@ -27,7 +27,7 @@ def _cells(t: Language, well: Row, limit: float) -> list[str]:
         well["site"],
         t.number(well["estimate"], 1),
         t("screening.interval", lower=lower, upper=upper) if calibrated else "",
-        f"{100 * well['p_change']:.0f} %" if calibrated else "",
+        f"{100 * well['p_change']:.1f} %" if calibrated else "",
         t(f"screening.driver.{well['main_driver']}") if well["main_driver"] else "",
         _decision(t, well, limit),
     ]
@@ -61,6 +61,8 @@ def summary_lines(
             "Estimates of iwqi_hazard, for irrigation only, from the lab's results up to "
             f'"{campaigns[-1]}". Wells with no lab history: {new_wells:,}.'
         )
+    if (table["widened_by"] > 1).any():
+        lines.append("Intervals were widened, because earlier ones missed too many lab results.")
     if (reasons == "too_few_residuals").any():
         lines.append(
             "Intervals need full analyses from at least two earlier campaigns, of about 20 wells "

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 # Enough for a well's own history in each of the campaigns that are replayed.
 _SAMPLES_PER_SITE = 10
+_FIELD_MISSES = 300
 _NOW = "now() AT TIME ZONE 'UTC'"
 
 
@@ -60,6 +61,26 @@ def lab_history(store: Store, before_order: int) -> "pd.DataFrame":
         before=before_order,
         most=_SAMPLES_PER_SITE,
     )
+
+
+def field_misses(store: Store, before_order: int) -> dict[str, list[float]]:
+    """By readings, the latest errors of issued estimates, in half-widths before any widening."""
+    rows = store.rows(
+        """
+        SELECT readings, list(
+            widened_by * abs(measured - estimate)
+                / greatest(upper - estimate, estimate - lower, 1e-4)
+            ORDER BY campaign_order DESC, md5(site)
+        )[:$most]
+        FROM derived.out_estimates JOIN derived.campaigns USING (campaign)
+        WHERE in_domain AND reason != 'held' AND inside_interval IS NOT NULL
+            AND campaign_order < $before
+        GROUP BY readings
+        """,
+        before=before_order,
+        most=_FIELD_MISSES,
+    )
+    return dict(rows)
 
 
 def campaign_samples(store: Store, campaign: str) -> "pd.DataFrame":

@@ -35,6 +35,7 @@ CREATE TABLE estimates (
     points_lost_hco3 DOUBLE,
     points_lost_sar DOUBLE,
     history_points DOUBLE,
+    widened_by DOUBLE,  -- above 1 where earlier intervals had proved too narrow
     readings VARCHAR NOT NULL,
     recipe VARCHAR NOT NULL
 );

@@ -134,6 +134,19 @@ def test_field_readings_are_estimated_then_set_against_the_lab(project):
     assert "How earlier estimates fared" in page(project)
 
 
+def test_intervals_widen_by_themselves_once_the_lab_shows_up_a_rough_kit(project):
+    rng = np.random.default_rng(0)
+    rough = LATEST.assign(**{c: LATEST[c] * rng.lognormal(0, 0.12, 40) for c in KIT[2:]})
+    deliver(project, {"field.csv": csv(rough, KIT)})
+    screen_campaigns(project)
+    deliver(project, {"lab-2024.csv": csv(LATEST, LAB)})
+    issued = table(project, "estimates").query("in_domain")
+    assert issued["inside_interval"].mean() < 0.8
+    [factor] = set(screened(project, csv(LATEST.assign(campaign="2025"), KIT))["widened_by"])
+    inside = issued.eval("abs(measured - estimate) / (upper - estimate)") <= 1.001 * factor
+    assert 0.9 <= inside.mean() < 1
+
+
 def test_a_group_sees_only_its_own_wells(project):
     deliver(project, {"field.csv": csv(LATEST, METER)})
     screen_campaigns(project)

@@ -31,12 +31,13 @@ class Backtest:
     def errors(self) -> Floats:
         return self.visits.indices - self.estimate
 
-    def calibrations(self, rows: Booleans) -> list[Calibration]:
+    def calibrations(self, rows: Booleans, widened_by: float = 1) -> list[Calibration]:
         """One for each of INDICES; none where `rows` are too few."""
         if rows.sum() < MIN_RESIDUALS:
             return []
         return [
-            Calibration(self.errors[rows, i], self.spread[rows, i]) for i in range(len(INDICES))
+            Calibration(widened_by * self.errors[rows, i], self.spread[rows, i])
+            for i in range(len(INDICES))
         ]
 
 

@@ -13,6 +13,15 @@ from hydro_tasks.records.screening import COVERAGE
 MIN_RESIDUALS = 20
 
 
+def _conformal_quantile(sorted_scores: Floats) -> float:
+    return float(sorted_scores[math.ceil(round(COVERAGE * (len(sorted_scores) + 1), 9)) - 1])
+
+
+def widening(misses: list[float]) -> float:
+    """The factor that would have made issued intervals cover. `misses` are in their half-widths."""
+    return max(1, _conformal_quantile(np.sort(misses))) if len(misses) >= MIN_RESIDUALS else 1
+
+
 class Calibration:
     """Split conformal prediction, on errors divided by the spread that the model expected."""
 
@@ -22,8 +31,7 @@ class Calibration:
         self._scores = np.sort(np.abs(errors) / (spreads + self._floor)) + 1e-9
 
     def half_width(self, spreads: Floats) -> Floats:
-        rank = math.ceil(round(COVERAGE * (len(self._scores) + 1), 9))
-        return np.asarray(self._scores[rank - 1] * (spreads + self._floor))
+        return _conformal_quantile(self._scores) * (spreads + self._floor)
 
     def chance_below(self, limit: float, estimates: Floats, spreads: Floats) -> Floats:
         """The probability that the true value is under `limit`."""

@@ -1,7 +1,7 @@
 """Screens a table of field readings: an estimate for each row, and the shortlist for the lab."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 
 from hydro_tasks.catalog.iwqi import CLASS_LIMITS, CLASS_NAMES, COMPONENTS
 from hydro_tasks.models.screening.backtest import MIN_TRAINING_SAMPLES, Backtest, backtest
-from hydro_tasks.models.screening.conformal import Calibration
+from hydro_tasks.models.screening.conformal import Calibration, widening
 from hydro_tasks.models.screening.domain import in_domain
 from hydro_tasks.models.screening.recipes import RECIPES, Prediction
 from hydro_tasks.models.screening.visits import Visits
@@ -27,6 +27,7 @@ _COLUMNS = [
     "p_change",
     *(f"{prefix}p_{name}" for prefix in _PREFIXES for name in CLASS_NAMES),
     *DRIVERS,
+    "widened_by",
     "in_domain",
     "readings",
     "recipe",
@@ -41,6 +42,8 @@ class Screener:
     recipes: Mapping[str, str]  # for each of READING_SETS
     settings: ScreeningSettings
     index: IndexSettings
+    # By readings, how far real field estimates were from the lab, in half-widths of intervals.
+    field_misses: Mapping[str, list[float]] = field(default_factory=dict)
 
     def screen(self, samples: pd.DataFrame, budget: int | None = None) -> pd.DataFrame:
         """A row for each sample, on the same index. `budget` is how many the lab can take.
@@ -98,16 +101,18 @@ class Screener:
 
     def _estimate(self, visits: Visits, readings: tuple[str, ...], new: bool) -> dict[str, Any]:
         """Columns for visits with exactly these readings, either all at `new` wells or none."""
-        history = self.history.having(readings)
+        history, name = self.history.having(readings), "+".join(readings)
         if len(history) < MIN_TRAINING_SAMPLES:
-            return {"readings": "+".join(readings)}
+            return {"readings": name}
         recipe = self.recipes["meter" if set(readings) <= set(READING_SETS["meter"]) else "kit"]
         prediction = RECIPES[recipe](history, readings, self.index).predict(visits)
         past = backtest(history, readings, recipe, self.index, as_new_wells=new)
+        widened_by = widening(self.field_misses.get(name, []))
         return {
-            **self._columns(prediction, past.calibrations(past.known != new)),
+            **self._columns(prediction, past.calibrations(past.known != new, widened_by)),
+            "widened_by": widened_by,
             "in_domain": in_domain(history, visits, readings),
-            "readings": "+".join(readings),
+            "readings": name,
             "recipe": recipe,
         }
 
