@@ -9,7 +9,19 @@ import typer
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.records.failures import in_words
 
-from .commands import backups, check, decisions, projects, run, screening, serve, status, study, tables
+from .commands import (
+    backups,
+    check,
+    decisions,
+    projects,
+    reports,
+    run,
+    screening,
+    serve,
+    status,
+    study,
+    tables,
+)
 from .commands.common import say
 
 cli = typer.Typer(
@@ -60,6 +72,9 @@ for command in (
     decisions.ignore,
     decisions.withdraw,
     decisions.history,
+    reports.acknowledge,
+    reports.render,
+    reports.resend,
     backups.backup,
     backups.restore,
 ):
