@@ -27,10 +27,10 @@ def _places_km(wells: pd.DataFrame) -> Floats:
     """Points in space whose distances are those on the ground; NaN where a well has no place."""
     latitude, longitude = np.radians(wells[["latitude", "longitude"]].to_numpy(np.float64).T)
     if np.isnan(latitude).all():
-        return wells[["x_m", "y_m"]].to_numpy(np.float64) / 1000
+        return np.asarray(wells[["x_m", "y_m"]] / 1000, np.float64)
     across = np.cos(latitude)
     directions = [across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)]
-    return _EARTH_RADIUS_KM * np.column_stack(directions)
+    return np.asarray(_EARTH_RADIUS_KM * np.column_stack(directions))
 
 
 def _nearest_better(
@@ -38,10 +38,11 @@ def _nearest_better(
 ) -> tuple[Integers, Floats]:
     """The row of each well's nearest fit source, or -1, and how far away it is."""
     places = _places_km(wells)
+    fit_to_blend = wells["fit_to_blend"].to_numpy()
     placed = np.isfinite(places).all(axis=1)
     source, distance_km = np.full(len(wells), -1), np.full(len(wells), np.nan)
     for target in np.unique(target_ec):
-        fit = np.flatnonzero(placed & wells["fit_to_blend"] & (ec <= _SOURCE_TO_TARGET * target))
+        fit = np.flatnonzero(placed & fit_to_blend & (ec <= _SOURCE_TO_TARGET * target))
         needy = np.flatnonzero(placed & (target_ec == target) & (ec > target))
         if len(fit) and len(needy):
             distance, nearest = KDTree(places[fit]).query(places[needy])

@@ -7,13 +7,13 @@ campaign_order, ordered_on, day, and a column for each quantity, named by its co
 import numpy as np
 import pandas as pd
 
-from hydro_tasks.alerts.mann_kendall import rising_p_values, seasons, sen_line
+from hydro_tasks.alerts.mann_kendall import rising_p_values, seasons, sen_line, variance_inflation
 from hydro_tasks.alerts.rules import Rule
 from hydro_tasks.records.arrays import Booleans, Floats
 from hydro_tasks.settings.alerts import AlertSettings
 
 HISTORY_CAMPAIGNS = 36
-# Half of the 5 % that we promise, since a well's results are never quite independent.
+# Half of the 5 % that we promise, since the allowance for correlated results is an estimate.
 FALSE_DISCOVERY_RATE = 0.025
 FEWEST_CHANGES = 10
 LEAST_FALL_POINTS = 5.0
@@ -46,7 +46,7 @@ def _discoveries(p_values: Floats) -> Booleans:
     """Benjamini and Hochberg's step-up test."""
     ranked = np.sort(p_values)
     passed = ranked <= FALSE_DISCOVERY_RATE * np.arange(1, len(ranked) + 1) / len(ranked)
-    return p_values <= ranked[passed].max(initial=-1)
+    return p_values <= float(ranked[passed].max(initial=-1))
 
 
 def _next_limit(trend: pd.DataFrame, parameter: str, sign: int, rules: list[Rule]) -> Floats:
@@ -60,7 +60,7 @@ def _next_limit(trend: pd.DataFrame, parameter: str, sign: int, rules: list[Rule
                     applies & (sign * trend["value"] <= sign * band.limit) & (band.level == "act")
                 )
                 nearest = np.fmin(nearest, np.where(ahead, sign * band.limit, np.nan))
-    return sign * nearest
+    return np.asarray(sign * nearest)
 
 
 def trends(history: pd.DataFrame, parameters: list[str], rules: list[Rule]) -> pd.DataFrame:
@@ -70,7 +70,7 @@ def trends(history: pd.DataFrame, parameters: list[str], rules: list[Rule]) -> p
     """
     row, sites = pd.factorize(history["site"], sort=True)
     column, _ = pd.factorize(history["campaign_order"], sort=True)
-    season = seasons(history.groupby(column)["ordered_on"].first().dt.dayofyear.to_numpy())
+    season = seasons(history.groupby(column)["ordered_on"].first().dt.day_of_year.to_numpy())
 
     def table(values: "pd.Series[float]") -> Floats:
         cells = np.full((len(sites), len(season)), np.nan)
@@ -82,7 +82,9 @@ def trends(history: pd.DataFrame, parameters: list[str], rules: list[Rule]) -> p
     uses = history.groupby(row)["site_use"].first().to_numpy()
     tests = []
     for code, values in series.items():
-        p_value, least_p = rising_p_values(signs[code] * values, season)
+        p_value, least_p = rising_p_values(
+            signs[code] * values, season, variance_inflation(values, season)
+        )
         test = {"site": sites, "site_use": uses, "parameter": code, "p_value": p_value}
         last = pd.DataFrame(values).ffill(axis=1).iloc[:, -1]
         counts = (~np.isnan(values)).sum(axis=1)

@@ -25,7 +25,7 @@ def shares(ions_meq_l: Floats) -> tuple[Floats, Floats]:
     return cations, anions
 
 
-def water_type(ions_meq_l: Floats) -> pd.Categorical:
+def water_type(ions_meq_l: Floats) -> "pd.Categorical[str]":
     """Such as `Ca-HCO3`. An ion above half of its side names it; otherwise that side is `mixed`."""
     cations, anions = shares(ions_meq_l)
     cation, anion = (np.where(s.max(axis=1) > 0.5, s.argmax(axis=1), 3) for s in (cations, anions))

@@ -60,7 +60,7 @@ class Letters:
             name = f"{reports.file_stem(report.campaign)}.html"
             parts = (t, report, reports.boundary_of(self._project), reader.alerts_only)
             self._attachments[view] = attachment(
-                name, self._pages.pop(view, None) or campaign_page(*parts)
+                name, self._pages.pop(view, "") or campaign_page(*parts)
             ) or attachment(name, campaign_page(*parts, with_well_pages=False))
         sender = self._project.settings.mail.sender
         message = compose(t, report, news, sender, reader.address, self._attachments[view])

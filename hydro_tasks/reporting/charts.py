@@ -122,8 +122,9 @@ def errors_over_time(scores: pd.DataFrame, t: Language) -> Picture:
         ):
             at = folds.get_indexer(pd.Index(rows["fold"]))
             axes.plot(at, rows["rmse"], color=colour, marker=marker, label=t(f"model_name.{model}"))
-        slant = {"rotation": 30, "ha": "right"} if sum(map(len, folds)) > 40 else {}
-        axes.set_xticks(range(len(folds)), [_tick(fold) for fold in folds], **slant)
+        axes.set_xticks(range(len(folds)), [_tick(fold) for fold in folds])
+        if sum(map(len, folds)) > 52:
+            figure.autofmt_xdate()
         axes.set(ylabel=t("model.error_axis"), ylim=(0, 1.15 * scores["rmse"].max() or 1))
         axes.yaxis.set_major_formatter(lambda value, _: t.number(value))
         axes.margins(x=0.12)

@@ -41,7 +41,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=SERIES_COLOURS),
+    "axes.prop_cycle": f"cycler(color={SERIES_COLOURS})",
     "xtick.color": MUTED,
     "ytick.color": MUTED,
     "grid.color": RULE,

@@ -41,9 +41,9 @@ def read_translation(path: Path) -> dict[str, str]:
         raise UserError(f"{path}: {error}. Mend that line, and save it as UTF-8.") from None
 
 
-def placeholders(sentence: str) -> set[str]:
-    """The names between braces in a sentence."""
-    return {name for _, name, _, _ in string.Formatter().parse(sentence) if name is not None}
+def _placeholders(sentence: str) -> set[tuple[str | None, ...]]:
+    """What stands between braces in a sentence."""
+    return {field[1:] for field in string.Formatter().parse(sentence) if field[1] is not None}
 
 
 @cache
@@ -75,6 +75,7 @@ class Language:
         except (UnknownLocaleError, ValueError):
             raise UserError(f'"{code}" is not a language. Use a code such as "fr".') from None
         self.code = str(self.locale).replace("_", "-")
+        self._whole_part = self.locale.decimal_formats[None].pattern.partition(".")[0]
         name = f"{self.locale.language}.toml"
         paths = [f / name for f in (_SHIPPED, own_folder) if f and (f / name).is_file()]
         if not paths:
@@ -90,7 +91,7 @@ class Language:
         for key, sentence in read_translation(path).items():
             english = _english().get(re.sub(r"\.(zero|one|two|few|many)$", ".other", key))
             try:
-                sound = english is None or placeholders(sentence) <= placeholders(english)
+                sound = english is None or _placeholders(sentence) <= _placeholders(english)
             except ValueError:
                 sound = False
             if not sound:
@@ -125,7 +126,7 @@ class Language:
         digit = "#" if trim or decimals is None else "0"
         if decimals is None:
             decimals = max(0, 2 - math.floor(math.log10(abs(value)))) if value else 0
-        pattern = f"#,##0.{digit * decimals}".rstrip(".")
+        pattern = f"{self._whole_part}.{digit * decimals}".rstrip(".")
         return _decimal(round(float(value), decimals) + 0.0, pattern, self.locale)
 
     def date(self, day: date) -> str:

@@ -9,6 +9,7 @@ from email.policy import SMTP
 from email.utils import formatdate, make_msgid
 
 import css_inline
+import pandas as pd
 
 from hydro_tasks.records.mail import News
 from hydro_tasks.records.report import HEADLINE_WELLS, Report
@@ -43,14 +44,20 @@ def attachment(name: str, page: str) -> Attachment | None:
     return Attachment(name.removesuffix("html") + "zip", packed.getvalue()) if fits else None
 
 
+def _corrections(news: News) -> pd.DataFrame:
+    """One for each result. If any of its alerts stands, that is the one told."""
+    if news.corrections.empty:
+        return news.corrections
+    standing_first = news.corrections.sort_values("value", key=pd.Series.isna, kind="stable")
+    return standing_first.drop_duplicates(["site", "parameter", "measured_in"]).sort_index()
+
+
 def _news_items(t: Language, report: Report, news: News) -> list[str]:
     """What changed, in a few words each."""
     changes, standings = summary.change_counts(news.standings), news.standings
     counts = {state: changes[state] for state in ("new", "worsened", "cleared")}
     if not news.first:
-        counts["corrected"] = len(
-            news.corrections.drop_duplicates(["site", "parameter", "measured_in"])
-        )
+        counts["corrected"] = len(_corrections(news))
         counts["confirmed"] = len(news.confirmed)
     if not any(counts.values()):
         counts["noted"] = int((standings["is_news"] & ~standings["needs_action"]).sum())
@@ -86,11 +93,11 @@ def _paragraphs(t: Language, report: Report, news: News) -> list[tuple[str, list
         t("mail.warning", site=labels[str(a.site)], text=wording.alert_fact(t, a))
         for a in news.confirmed.head(HEADLINE_WELLS).itertuples()
     ]
-    relieved = _some([labels[site] for site in sites.index[sites["relieved"]]])
+    relieved = [labels[site] for site in sites.index[sites["relieved"]]]
     paragraphs = {
         "mail.confirmed": confirmed,
         "mail.totals": totals,
-        "mail.relieved": [relieved] if relieved else [],
+        "mail.relieved": [_some(relieved)] if relieved else [],
         "warning.title": warnings,
     }
     return [(t(heading), lines) for heading, lines in paragraphs.items() if lines]
@@ -102,10 +109,10 @@ def _body_values(t: Language, report: Report, news: News) -> dict[str, object]:
     listed = sites[sites["needs_action"] & (sites["is_news"] | news.first)]
     if listed.empty:
         listed = sites[sites["is_news"] & (sites["level"] == "note")]
-    corrections = dict.fromkeys(
-        (labels.get(str(c.site), one_line(str(c.site))), wording.correction_text(t, c))
-        for c in news.corrections.itertuples()
-    )
+    corrections = [
+        (labels.get(c.site, one_line(c.site)), wording.correction_text(t, c))
+        for c in wording.rows_of(_corrections(news))
+    ]
     since = t("headline.first")
     if not news.first:
         since = t("mail.since")
@@ -118,7 +125,7 @@ def _body_values(t: Language, report: Report, news: News) -> dict[str, object]:
         "changes": summary.change_counts(sites),
         "entries": summary.entries(t, report, news.alerts, listed.head(HEADLINE_WELLS), facts=1),
         "unlisted": max(len(listed) - HEADLINE_WELLS, 0),
-        "corrections": list(corrections),
+        "corrections": corrections,
         "paragraphs": _paragraphs(t, report, news),
         "late": [one_line(name, 60) for name in news.campaigns if name != report.campaign],
         "most": HEADLINE_WELLS,

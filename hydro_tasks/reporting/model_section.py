@@ -46,6 +46,7 @@ def _shap_figure(t: Language, shap: pd.DataFrame) -> tuple[Picture, str]:
 def _outcome(t: Language, card: StudyCard) -> list[str]:
     """The best model's error beside the best baseline's, on the hardest test that was made."""
     tested = card.pooled[card.pooled["validation"] == card.pooled["validation"].min()]
+    tested = tested[~tested["model"].isin(_GIVEN_THE_ANSWER)]
     best = (
         tested.sort_values("rmse", kind="stable").groupby(tested["model"].isin(BASELINES)).head(1)
     )

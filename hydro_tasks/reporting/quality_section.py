@@ -51,7 +51,8 @@ def reading_notes(t: Language, report: Report) -> dict[str, list[str]]:
 
 def worded_resample(t: Language, report: Report) -> pd.DataFrame:
     """The resample list in words, with one row for each well."""
-    reasons, codes = defaultdict(list), defaultdict(list)
+    reasons: dict[str, list[str]] = defaultdict(list)
+    codes: dict[str, list[str]] = defaultdict(list)
     for site, reason, parameters in (
         report.resample[["site", "reason", "parameters"]].fillna("").to_numpy()
     ):

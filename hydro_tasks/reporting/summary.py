@@ -38,7 +38,7 @@ def entries(
     is_sum = mine["parameter"] == "no3_no2"
     mine = pd.concat([mine[~is_sum], mine[is_sum]]).drop_duplicates(["site", "cause"])
     by_site = defaultdict(list)
-    for alert in mine.sort_values("score", ascending=False, kind="stable").itertuples():
+    for alert in wording.rows_of(mine.sort_values("score", ascending=False, kind="stable")):
         by_site[alert.site].append(alert)
     found = []
     for site, level, state in sites[["level", "state"]].itertuples():
@@ -59,8 +59,8 @@ def entries(
                 group=one_line(group, 60) if isinstance(group, str) else "",
                 level=level,
                 state=state,
-                facts=[(str(a.state), wording.alert_fact(t, a)) for a in shown],
-                also=[wording.cause_name(t, str(a.cause)) for a in causes[len(shown) :]],
+                facts=[(a.state, wording.alert_fact(t, a)) for a in shown],
+                also=[wording.cause_name(t, a.cause) for a in causes[len(shown) :]],
                 actions=actions,
             )
         )

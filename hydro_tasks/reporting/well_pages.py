@@ -103,15 +103,15 @@ def well_pages(t: Language, report: Report) -> dict[str, Any]:
         return [sentences.setdefault(text, len(sentences)) for text in texts]
 
     alerts, warnings, charted = defaultdict(list), defaultdict(list), defaultdict(list)
-    for alert in report.alerts.itertuples():
+    for alert in wording.rows_of(report.alerts):
         texts = [wording.alert_fact(t, alert)]
         if isinstance(alert.acknowledged, str):
             texts.append(t("well.acknowledged", note=alert.acknowledged))
         elif alert.state != "cleared":
             texts.append(wording.alert_action(t, alert))
-        alerts[alert.site].append(said(str(alert.level), str(alert.state), *texts))
+        alerts[alert.site].append(said(alert.level, alert.state, *texts))
         charted[alert.site].append(alert.parameter)
-    for warning in raised_warnings(report.warnings).itertuples():
+    for warning in wording.rows_of(raised_warnings(report.warnings)):
         warnings[warning.site].append(wording.warning_text(t, warning))
         charted[warning.site].append(warning.parameter)
     trends = report.warnings[report.warnings["kind"] != "fall"]
@@ -125,22 +125,22 @@ def well_pages(t: Language, report: Report) -> dict[str, Any]:
     lost = _compact(report.wells[[f"lost_{name}" for name in COMPONENTS]].round(1))
     ions = _compact(major_ions_meq_l(report.wells).round(2), 3)
     wells = []
-    for position, well in enumerate(report.wells.itertuples()):
+    for position, well in enumerate(wording.rows_of(report.wells)):
         advice = []
         if wording.has_advice(well):
             # The table's thresholds are in tenths, so all the waters of one tenth read alike.
-            tenth = np.ceil(np.round(np.float64(well.ec_us_cm) / 100, 6)) / 10  # type: ignore[arg-type]
+            tenth = np.ceil(np.round(well.ec_us_cm / 100, 6)) / 10
             advice = [crop_choice(tenth), *wording.crop_advice(t, well, labels)]
             advice += wording.risk_advice(t, well)
         sound = well.status != "held"
         wells.append(
             [
                 said(*_about(t, well)),
-                *said(str(well.site_use), str(well.campaign)),
+                *said(well.site_use, well.campaign),
                 alerts[well.Index],
                 said(*warnings[well.Index]),
                 said(*advice),
-                said(*dict.fromkeys([*_ALWAYS_CHARTED, *map(str, charted[well.Index])])),
+                said(*dict.fromkeys([*_ALWAYS_CHARTED, *charted[well.Index]])),
                 int(rows[well.Index][0]),
                 len(rows[well.Index]),
                 lost[position] if sound and isinstance(well.iwqi_hazard_class, str) else None,

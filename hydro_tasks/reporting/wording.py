@@ -1,6 +1,7 @@
 """Puts alerts, early warnings and advice into a reader's words."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -10,12 +11,16 @@ from hydro_tasks.catalog.limits import QUANTITIES
 from hydro_tasks.reporting.drawing import one_line
 from hydro_tasks.reporting.language import Language
 
-# A row of a table, from `itertuples`.
 Row = Any
 
 # Past this share, more water would drain away than the crop uses.
 _MOST_PRACTICAL_LEACHING = 0.5
 _RISKS = ("infiltration", "sar", "rsc", "cl", "b", "no3", "sprinkler")
+
+
+def rows_of(table: pd.DataFrame) -> Iterable[Row]:
+    """A table's rows, with its columns as attributes and its index as `Index`."""
+    return table.itertuples()
 
 
 def site_labels(wells: pd.DataFrame) -> dict[str, str]:

@@ -26,7 +26,7 @@ def _translated(t: Language, table: str, codes: "pd.Series[str]") -> "pd.Series[
     return codes.map({c: t(f"{table}.{c.replace(' ', '_')}") for c in codes.dropna().unique()})
 
 
-def _results(t: Language, report: Report) -> dict[str, "pd.Series[object]"]:
+def _results(t: Language, report: Report) -> pd.DataFrame:
     samples = report.history
     if len(samples) > MOST_HISTORY_ROWS:
         samples = samples[samples["campaign"] == report.campaign]
@@ -54,7 +54,7 @@ def _results(t: Language, report: Report) -> dict[str, "pd.Series[object]"]:
         ]
         if values.notna().any():
             columns[_heading(t, code)] = values
-    return columns
+    return pd.DataFrame(columns)
 
 
 def _sheets(t: Language, report: Report) -> dict[str, pd.DataFrame]:
@@ -114,7 +114,7 @@ def _sheets(t: Language, report: Report) -> dict[str, pd.DataFrame]:
         for name, columns in sheets.items()
     }
     first, *rest = tables.items()
-    return dict([first, ("results", pd.DataFrame(_results(t, report))), *rest])
+    return dict([first, ("results", _results(t, report)), *rest])
 
 
 def workbook(t: Language, report: Report) -> bytes:

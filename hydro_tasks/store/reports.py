@@ -213,6 +213,9 @@ def shown_fingerprint(store: Store) -> str:
                 (SELECT sum(hash(sites)) FROM derived.sites AS sites),
                 (SELECT count(*) FROM acknowledgements),
                 (SELECT count(*) FROM deliveries),
+                (SELECT count(*) FROM estimates),
+                (SELECT count(*) FROM promotions),
+                (SELECT count(*) FROM pins),
                 (SELECT count(*) FROM mail_outcomes WHERE outcome = 'cancelled'),
                 (SELECT sum(hash(study, fingerprint, missing))
                     FROM study_runs WHERE kind = 'scheduled')

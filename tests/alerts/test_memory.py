@@ -1,0 +1,101 @@
+"""Alerts through the real store, over campaigns that arrive in any order."""
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hydro_tasks.records.errors import UserError
+from hydro_tasks.store import alerts
+from hydro_tasks.store.database import open_store
+from tests.alerts.campaigns import load, nitrate_file, who_states, with_settings
+from tests.projects import make_project, table
+
+
+def acknowledge(project, site, parameter=None):
+    with open_store(project.database) as store:
+        return alerts.acknowledge(store, site, parameter, "Tap closed", 25)
+
+
+def test_one_well_walks_through_every_state_with_a_late_campaign(tmp_path):
+    project = make_project(tmp_path)
+    nitrate = {2015: 20, 2016: 60, 2017: 65, 2019: None, 2020: 100, 2021: 30, 2022: 70}
+    files = {}
+    for year, value in nitrate.items():
+        files |= nitrate_file(year, W2=5, **({"W1": value} if value else {}))
+    load(project, files)
+    assert who_states(project, "W1") == {
+        "2016": "new",
+        "2017": "ongoing",
+        "2019": "not resampled",
+        "2020": "worsened",
+        "2021": "cleared",
+        "2022": "new",
+    }
+
+    load(project, nitrate_file(2018, W1=95, W2=5))
+    assert who_states(project, "W1") == {
+        "2016": "new",
+        "2017": "ongoing",
+        "2018": "worsened",
+        "2019": "not resampled",
+        "2020": "ongoing",
+        "2021": "cleared",
+        "2022": "new",
+    }
+    carried = table(project, "alerts").query("campaign == '2019'").iloc[0]
+    assert (carried["value"], carried["limit"], carried["measured_in"]) == (95, 50, "2018")
+
+
+@settings(max_examples=2)
+@given(
+    st.lists(st.sampled_from([10, 55, 60, 90, 200]), min_size=6, max_size=6),
+    st.permutations(range(3)).filter(lambda order: order != [0, 1, 2]),
+)
+def test_any_order_of_runs_equals_one_rebuild(tmp_path_factory, values, order):
+    files = [
+        nitrate_file(2020 + n, W1=values[n], W2=values[n + 3], W3=60 + 20 * n) for n in range(3)
+    ]
+    stepwise, at_once = (make_project(tmp_path_factory.mktemp("project")) for _ in range(2))
+    for position in order:
+        load(stepwise, files[position])
+    load(at_once, files[0] | files[1] | files[2])
+    for name in ("alerts", "trends", "resample"):
+        pd.testing.assert_frame_equal(table(stepwise, name), table(at_once, name))
+
+
+def test_an_acknowledgement_lasts_until_the_alert_worsens(tmp_path):
+    project = make_project(tmp_path)
+    load(project, nitrate_file(2020, W1=60, W2=5))
+    assert acknowledge(project, "w1") == ["no3"]
+    for site, parameter, error in (
+        ("W9", None, "no site"),
+        ("W2", None, "no open"),
+        ("W1", "f", "It has: no3"),
+    ):
+        with pytest.raises(UserError, match=error):
+            acknowledge(project, site, parameter)
+
+    load(project, nitrate_file(2021, W1=70) | nitrate_file(2022, W1=80) | nitrate_file(2023, W1=61))
+    notes = table(project, "alerts")["acknowledged"].fillna("")
+    assert notes.tolist() == ["Tap closed", "Tap closed", "", ""]
+    with open_store(project.database) as store:
+        assert alerts.open_alert_counts(store)["act"] == {
+            "alerts": 1,
+            "sites": 1,
+            "acknowledged": 0,
+        }
+
+
+def test_a_changed_limit_applies_to_the_past_and_the_resample_list_says_why(tmp_path):
+    project = make_project(tmp_path)
+    load(project, nitrate_file(2020, W1=40, W2=60, W3=5) | nitrate_file(2021, W1=40, W3="<80"))
+    assert table(project, "resample")[["site", "reason"]].to_numpy().tolist() == [
+        ["W2", "alert not resampled"],
+        ["W3", "cannot tell"],
+        ["W2", "missing from campaign"],
+    ]
+    project = with_settings(project, '[alerts]\nown_limits = [{parameter = "no3", max = 37.5}]')
+    load(project)
+    own = table(project, "alerts").query("site == 'W1'")
+    assert own[["limit_set", "state"]].to_numpy().tolist() == [["own", "new"], ["own", "ongoing"]]

@@ -1,0 +1,131 @@
+"""What is mailed, when, and to whom."""
+
+import email
+import email.policy
+
+import pytest
+from hydro_tasks.flows.cli import cli
+from typer.testing import CliRunner
+
+from hydro_tasks.pipeline.news import queue_news
+from tests.alerts.campaigns import nitrate_file, run
+from tests.projects import make_project
+
+
+def read(path):
+    return email.message_from_bytes(path.read_bytes(), policy=email.policy.default)
+
+
+def letters(project, files=()):
+    """The messages that a run writes to the outbox, by address."""
+    written = [read(path) for path in run(project, files).written]
+    assert len({message["To"] for message in written}) == len(written)
+    return {message["To"]: message for message in written}
+
+
+def text(message):
+    return message.get_body(("plain",)).get_content().replace("\xa0", " ")
+
+
+def everything_in(message):
+    parts = [part for part in message.walk() if part.get_content_maintype() == "text"]
+    return message["Subject"] + "".join(part.get_content() for part in parts)
+
+
+def command(project, *arguments, status=0):
+    result = CliRunner().invoke(cli, ["-C", str(project.root), *arguments])
+    assert result.exit_code == status, result.exception
+    return result
+
+
+@pytest.fixture
+def project(tmp_path):
+    return make_project(tmp_path, settings='[network]\nname = "Plain"\n')
+
+
+def test_only_news_is_mailed(project):
+    assert queue_news(project) is None
+    history = nitrate_file(2019, W1=60, W2=10, W3=70) | nitrate_file(2020, W1=61, W2=80, W3=70)
+    [first] = letters(project, history).values()
+    assert first["Subject"] == "1 well with a new alert (Plain, 2020)"
+    assert "W2 [New]" in text(first)
+    assert "Nitrate 80 mg/L (was 10), over the WHO health limit of 50." in text(first)
+    assert "W1 [Ongoing]" in text(first)
+
+    stamps = {path: path.stat().st_mtime_ns for path in project.root.glob("reports/*")}
+    assert letters(project, history) == {}
+    assert stamps == {path: path.stat().st_mtime_ns for path in project.root.glob("reports/*")}
+
+    [quiet] = letters(project, nitrate_file(2021, W1=62, W2=81, W3=70)).values()
+    assert quiet["Subject"] == "No new alert, 3 wells still need action (Plain, 2021)"
+    assert "W1" not in text(quiet)
+
+    # Two campaigns at once: what happened in the first of them is still news to the reader.
+    both = nitrate_file(2022, W1=99, W2=5, W3=70) | nitrate_file(2023, W1=98, W2=5, W3=70)
+    [caught_up] = letters(project, both).values()
+    assert caught_up["Subject"] == "1 well worse, 1 cleared (Plain, 2023)"
+    assert "W1 [Worse]" in text(caught_up)
+
+    [late] = letters(project, nitrate_file(2018, W1=70, W2=90, W3=70)).values()
+    assert late["Subject"].startswith("No new alert")
+    assert "Also added: 2018." in text(late)
+
+
+def test_a_correction_to_a_mailed_alert_is_mailed_once(project):
+    letters(project, nitrate_file(2020, W1=600, W2=90, W3=10))
+    reissue = nitrate_file(2020, "reissue.csv", W1=60, W2=9, W3=10)
+    [correction] = letters(project, reissue).values()
+    assert correction["Subject"].startswith("2 alerts corrected")
+    assert "W1 · Nitrate in 2020 is 60 mg/L, not 600 mg/L." in text(correction)
+    assert "W2 · Nitrate in 2020: the alert at 90 mg/L no longer stands." in text(correction)
+    assert text(correction).count("W1 ·") == 1
+    assert letters(project, nitrate_file(2020, "harmless.csv", W3=11)) == {}
+
+
+def test_recipients_see_only_what_is_theirs(tmp_path):
+    settings = """[mail]
+    recipients = [
+        {address = "east@example.org", groups = ["east"], language = "fr"},
+        {address = "alerts@example.org", alerts_only = true},
+    ]"""
+    project = make_project(tmp_path, settings=settings)
+    sent = letters(project, nitrate_file(2020, Eastwell=61.5, Westwell=987.6, Wzz="oops"))
+    east = everything_in(sent["east@example.org"])
+    assert "Eastwell" in east
+    assert "61,5" in east
+    assert not [
+        secret for secret in ("Westwell", "West<", "987.6", "988 ", "Wzz", "oops") if secret in east
+    ]
+    assert "Westwell" in everything_in(sent["alerts@example.org"])
+    assert 'id="quality"' not in everything_in(sent["alerts@example.org"])
+
+    assert list(letters(project, nitrate_file(2021, Westwell=980, Eastwell=60))) == [
+        "east@example.org"
+    ]
+    assert list(letters(project, nitrate_file(2022, Westwell=9))) == ["alerts@example.org"]
+
+    command(project, "resend", "2020", "--to", "EAST@example.org")
+    again = read(max(project.root.glob("outbox/*.eml")))
+    assert "2020" in again["Subject"]
+    assert "Westwell" not in everything_in(again)
+
+
+def test_past_reports_and_acknowledgements_from_the_command_line(project):
+    letters(project, nitrate_file(2019, W1=60, W2=5) | nitrate_file(2020, W1=61, W2=77.7))
+    index = project.root / "reports" / "index.html"
+    assert "report-2019.html" not in index.read_text("utf-8")
+    past = project.root / "reports" / "report-2019.html"
+    assert command(project, "render", "2019").stdout.strip() == str(past)
+    assert "1 well of 2 needs action" in past.read_text("utf-8")
+    assert "77.7" not in past.read_text("utf-8")
+    assert "report-2019.html" in index.read_text("utf-8")
+    assert "There are: 2019, 2020" in str(command(project, "render", "1999", status=1).exception)
+    assert "plain address" in str(
+        command(project, "resend", "--to", "a@b\nBcc: c@d", status=1).exception
+    )
+
+    command(project, "acknowledge", "W2", "no3", "--note", "Tap closed")
+    assert letters(project) == {}
+    page = queue_news(project).read_text("utf-8")
+    assert "1 well of 2 needs action" in page
+    assert "Acknowledged: Tap closed" in page
