@@ -31,7 +31,7 @@ class Calibration:
         self._scores = np.sort(np.abs(errors) / (spreads + self._floor)) + 1e-9
 
     def half_width(self, spreads: Floats) -> Floats:
-        return _conformal_quantile(self._scores) * (spreads + self._floor)
+        return np.asarray(_conformal_quantile(self._scores) * (spreads + self._floor))
 
     def chance_below(self, limit: float, estimates: Floats, spreads: Floats) -> Floats:
         """The probability that the true value is under `limit`."""
