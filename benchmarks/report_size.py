@@ -22,11 +22,10 @@ from tests.projects import make_project
 
 @contextmanager
 def timed(step: str) -> Iterator[None]:
-    wall, processor = time.perf_counter(), time.process_time()
+    start = time.process_time(), time.perf_counter()
     yield
-    print(
-        f"{step}: {time.perf_counter() - wall:.1f} s ({time.process_time() - processor:.1f} s of CPU)"
-    )
+    cpu, wall = time.process_time() - start[0], time.perf_counter() - start[1]
+    print(f"{step}: {wall:.1f} s ({cpu:.1f} s of CPU)")
 
 
 def main(folder: Path, wells: int) -> None:
@@ -42,11 +41,10 @@ def main(folder: Path, wells: int) -> None:
     [mail] = send_queued(project).written
     assert report is not None
     print(f"Report {report.stat().st_size / 1e6:.1f} MB, mail {mail.stat().st_size / 1e6:.1f} MB")
-    with chromium() as browser, timed("Open the page, sort it and open a well"):
-        with opened(browser, report) as page:
-            page.click("#well-table th button:has-text('EC')")
-            page.click("#well-table a")
-            page.wait_for_selector("dialog svg")
+    with chromium() as browser, timed("Open, sort, show a well"), opened(browser, report) as page:
+        page.click("#well-table th button:has-text('EC')")
+        page.click("#well-table a")
+        page.wait_for_selector("dialog svg")
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from hydro_tasks.records.arrays import Floats, Integers
 
 SEASON_DAYS = 60
 _FEWEST_NEIGHBOURS = 20
+_LEAST_FREEDOM = 3  # with fewer values left over, all correlations look alike
 _HIGHEST_CORRELATION = 0.8
 
 
@@ -74,7 +75,8 @@ def variance_inflation(series: Floats, season: Integers) -> float:
     spread = np.sqrt(ratio(np.nansum(left**2, axis=1), (~np.isnan(left)).sum(axis=1)))
     scores = ratio(left, spread.round(9)[:, None])
     products = scores[:, 1:] * scores[:, :-1]
-    if np.isfinite(products).sum() < _FEWEST_NEIGHBOURS:
+    freedom = len(season) - season.max() - 2
+    if np.isfinite(products).sum() < _FEWEST_NEIGHBOURS or freedom < _LEAST_FREEDOM:
         return 1.0
     steps = np.arange(len(season))
     candidates = np.linspace(0, _HIGHEST_CORRELATION, 17)
@@ -84,7 +86,8 @@ def variance_inflation(series: Floats, season: Integers) -> float:
     would_leave = after.diagonal(1, 1, 2).mean(axis=1) / after.diagonal(0, 1, 2).mean(axis=1)
     [slope_weights] = _centred(steps[None].astype(np.float64), season)
     inflations = slope_weights @ covariances @ slope_weights / (slope_weights @ slope_weights)
-    return float(np.interp(np.nanmean(products), np.maximum.accumulate(would_leave), inflations))
+    seen = np.nanmean(products)
+    return max(float(np.interp(seen, np.maximum.accumulate(would_leave), inflations)), 1)
 
 
 def rising_p_values(

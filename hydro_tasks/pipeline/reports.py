@@ -34,7 +34,7 @@ from hydro_tasks.store.models import load_model_card
 from hydro_tasks.store.reports import Scope
 
 # What one page can hold and still open at once on a phone.
-MOST_VALUES = 1_200_000
+MOST_VALUES = 1_000_000
 MOST_SOURCE_CELLS = 400_000
 MOST_FINDINGS = 2_000
 

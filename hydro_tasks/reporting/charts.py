@@ -2,6 +2,7 @@
 
 import io
 import textwrap
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -59,11 +60,11 @@ def scatter_by_class(
     for rank, (name, colour) in enumerate(CLASS_COLOURS.items()):
         if (mine := names == name).any():
             label = t(f"class.{name}") + (f" ({t.number(mine.sum())})" if with_counts else "")
-            style = {"c": colour, "marker": CLASS_MARKERS[name], "edgecolors": INK}
-            axes.scatter([], [], s=36, linewidths=0.4, label=label, **style)  # type: ignore[arg-type]
+            style: dict[str, Any] = {"c": colour, "marker": CLASS_MARKERS[name], "edgecolors": INK}
+            axes.scatter([], [], s=36, linewidths=0.4, label=label, **style)
             axes.scatter(
                 x[mine], y[mine], s=size, linewidths=size / 110, zorder=8 - rank,
-                rasterized=len(x) > _MOST_VECTOR_POINTS, **style,  # type: ignore[arg-type]
+                rasterized=len(x) > _MOST_VECTOR_POINTS, **style,
             )  # fmt: skip
 
 

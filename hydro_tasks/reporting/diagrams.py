@@ -1,5 +1,7 @@
 """The classic diagrams of water chemistry, drawn from their definitions."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -15,7 +17,7 @@ from hydro_tasks.reporting.language import Language
 
 _HEIGHT = np.sqrt(3) / 2
 _GAP = 0.24  # between Piper's two triangles, whose sides are 1
-_LINE = {"color": MUTED, "linewidth": 0.7}
+_LINE: dict[str, Any] = {"color": MUTED, "linewidth": 0.7, "zorder": 9}
 _STIFF_TYPES = 4
 # From top to bottom, the cation and the anion of each of Stiff's axes, as columns of the ions.
 STIFF_AXES = (("Na+K", 2, "Cl", 5), ("Ca", 0, "HCO₃+CO₃", 3), ("Mg", 1, "SO₄", 4))
@@ -70,7 +72,7 @@ def piper(wells: pd.DataFrame, t: Language) -> Picture:
         scatter_by_class(
             axes, points[:, 0], points[:, 1], pd.concat([wells["iwqi_hazard_class"]] * 3), t
         )
-        middle, flank = 1 + _GAP / 2, _HEIGHT * (1.5 + _GAP) + 0.05
+        middle, flank = 1 + _GAP / 2, _HEIGHT * (1.5 + _GAP) + 0.09
         for text, x, y, turn in (
             ("Ca", 0.02, -0.08, 0), ("Na+K", 0.9, -0.08, 0), ("Mg", 0.44, _HEIGHT + 0.06, 0),
             ("HCO₃+CO₃", 1.2 + _GAP, -0.08, 0), ("Cl", 1.98 + _GAP, -0.08, 0),
@@ -86,7 +88,7 @@ def piper(wells: pd.DataFrame, t: Language) -> Picture:
 
 
 def _field_name(axes: Axes, x: float, y: float, text: str, turn: int = 0) -> None:
-    backing = {"fc": "white", "ec": "none", "alpha": 0.75, "pad": 0.8}
+    backing = {"fc": "white", "ec": "none", "alpha": 0.85, "pad": 0.8}
     axes.text(
         x, y, text, ha="center", va="center", fontsize=7.5, rotation=turn, zorder=10, bbox=backing
     )
@@ -99,8 +101,8 @@ def ussl(wells: pd.DataFrame, t: Language) -> Picture:
     with canvas(4.8, 4.9) as figure:
         axes = figure.subplots()
         along = np.array([*classes.USSL_EC_RANGE_US_CM, high])
-        axes.plot(along, classes.ussl_sar_limits(along).T, **_LINE)  # type: ignore[arg-type]
-        axes.vlines(classes.USSL_EC_LIMITS_US_CM, 0, top, **_LINE)  # type: ignore[arg-type]
+        axes.plot(along, classes.ussl_sar_limits(along).T, **_LINE)
+        axes.vlines(classes.USSL_EC_LIMITS_US_CM, 0, top, **_LINE)
         scatter_by_class(axes, ec.clip(low, high), sar.clip(0, top), wells["iwqi_hazard_class"], t)
         edges = np.array([low, *classes.USSL_EC_LIMITS_US_CM, high])
         for number, centre in enumerate(np.sqrt(edges[1:] * edges[:-1]), 1):
@@ -123,10 +125,10 @@ def wilcox(wells: pd.DataFrame, t: Language) -> Picture:
     with canvas(4.8, 4.9) as figure:
         axes = figure.subplots()
         for x, y in curves.values():
-            axes.plot(x, y, **_LINE)  # type: ignore[arg-type]
+            axes.plot(x, y, **_LINE)
         uprights = ((fresh, "lower"), (saline, "upper"), (unfit, "unsuitable"))
         for ec, curve in uprights:
-            axes.vlines(ec, 0, np.interp(ec, *curves[curve]), **_LINE)  # type: ignore[arg-type]
+            axes.vlines(ec, 0, np.interp(ec, *curves[curve]), **_LINE)
         ec_us_cm, na_pct = wells["ec_us_cm"].to_numpy(), wells["wilcox_na_pct"].to_numpy()
         scatter_by_class(axes, ec_us_cm.clip(0, high), na_pct, wells["iwqi_hazard_class"], t)
         places = ((130, 24, 90), (1860, 24, 90), (1400, 72, -17), (2860, 24, 90), (3750, 24, 90))

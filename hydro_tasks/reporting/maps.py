@@ -18,6 +18,7 @@ from hydro_tasks.reporting.drawing import INK, MUTED, Picture, canvas, picture
 from hydro_tasks.reporting.language import Language
 
 _KM_PER_DEGREE = 111.2
+_STRAY_SPANS = 0.5
 _MOST_VECTOR_VERTICES = 5000
 
 
@@ -56,6 +57,26 @@ def _scale_bar(axes: Axes, t: Language, km_per_unit: float) -> None:
     axes.text(0.97, 0.97, t("map.north"), transform=axes.transAxes, ha="right", va="top")
 
 
+def _number(axes: Axes, places: dict[int, tuple[float, float]]) -> None:
+    """Ring each place, with its number on whichever side is furthest from the others."""
+    turns = np.exp(1j * np.radians(np.arange(45, 405, 45)))
+    offsets = np.concatenate([15 * turns, 28 * turns])
+    to_points = 72 / axes.figure.dpi
+    at = {n: complex(*axes.transData.transform(place)) * to_points for n, place in places.items()}
+    taken = list(at.values())
+    for number, place in places.items():
+        room = np.abs(at[number] + offsets[:, None] - np.array(taken)).min(axis=1)
+        offset = offsets[np.minimum(room, 14).argmax()]
+        taken.append(at[number] + offset)
+        axes.plot(*place, "o", ms=10, mfc="none", mec=INK, zorder=9, scalex=False, scaley=False)
+        axes.annotate(
+            str(number), place, (offset.real, offset.imag), textcoords="offset points", zorder=10,
+            ha="center", va="center", color="white", fontsize=7, weight="bold",
+            bbox={"boxstyle": "circle,pad=0.25", "fc": INK, "ec": "white", "lw": 0.6},
+            arrowprops={"arrowstyle": "-", "color": INK, "lw": 0.7, "shrinkA": 0, "shrinkB": 5},
+        )  # fmt: skip
+
+
 def class_map(
     wells: pd.DataFrame, t: Language, boundary: Sequence[Floats] = (), numbered: Sequence[str] = ()
 ) -> Picture | None:
@@ -70,6 +91,11 @@ def class_map(
     places = degrees if in_degrees else metres / 1000
     if places.empty:
         return None
+    # One mistyped coordinate must not shrink a large network to a dot.
+    low, high = places.quantile(0.01), places.quantile(0.99)
+    reach = _STRAY_SPANS * (high - low).max()
+    strays = ((places < low - reach) | (places > high + reach)).any(axis=1)
+    places = places[~strays]
     x, y = places.to_numpy(np.float64).T
     classes = wells.loc[places.index, "iwqi_hazard_class"]
     squeeze = max(np.cos(np.radians(np.median(y))), 0.1) if in_degrees else 1
@@ -79,13 +105,6 @@ def class_map(
             heavy = sum(map(len, boundary)) > _MOST_VECTOR_VERTICES
             axes.add_collection(LineCollection(boundary, color=MUTED, lw=0.7, rasterized=heavy))
         scatter_by_class(axes, x, y, classes, t, with_counts=True)
-        for number, row in enumerate(places.index.get_indexer(pd.Index(numbered)), 1):
-            if row >= 0:
-                axes.plot(x[row], y[row], "o", ms=12, mfc="none", mec=INK, mew=0.9, zorder=9)
-                axes.annotate(
-                    str(number), (x[row], y[row]), (6, 6), textcoords="offset points", zorder=10,
-                    weight="bold", bbox={"fc": "white", "ec": "none", "alpha": 0.8, "pad": 0.6},
-                )  # fmt: skip
         axes.margins(0.1)
         axes.set_aspect(1 / squeeze, adjustable="datalim")
         axes.spines[:].set_visible(True)
@@ -98,4 +117,9 @@ def class_map(
         figure.legend(loc="outside lower center", ncols=3, title=t("class.title"), fontsize=8.5)
         figure.draw_without_rendering()
         _scale_bar(axes, t, _KM_PER_DEGREE * squeeze if in_degrees else 1)
+        rows = places.index.get_indexer(pd.Index(numbered))
+        _number(axes, {n: (x[row], y[row]) for n, row in enumerate(rows, 1) if row >= 0})
+        if strays.any():
+            note = t("map.strays", count=strays.sum())
+            axes.text(0.97, 0.03, note, transform=axes.transAxes, ha="right", fontsize=8)
         return picture(figure, t("map.alt", counts=class_counts_text(t, classes)))

@@ -1,6 +1,7 @@
 """The results as a formatted workbook. Text stays text: no cell is ever a formula or a link."""
 
 import io
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,8 @@ from hydro_tasks.records.report import Report
 from hydro_tasks.reporting import quality_section, summary
 from hydro_tasks.reporting.language import Language
 
-MOST_HISTORY_ROWS = 20_000
+# Past this, a sheet leaves out earlier campaigns, or mere notes. The exports have them all.
+MOST_ROWS = 20_000
 _INDICES = ("iwqi_hazard", "iwqi", "sar")
 _ACT_FILL, _NOTE_FILL = "#f8dcda", "#fdf2d0"
 
@@ -28,7 +30,7 @@ def _translated(t: Language, table: str, codes: "pd.Series[str]") -> "pd.Series[
 
 def _results(t: Language, report: Report) -> pd.DataFrame:
     samples = report.history
-    if len(samples) > MOST_HISTORY_ROWS:
+    if len(samples) > MOST_ROWS:
         samples = samples[samples["campaign"] == report.campaign]
     samples = samples.set_index("sample_id")
     censored = report.qualified[
@@ -59,6 +61,8 @@ def _results(t: Language, report: Report) -> pd.DataFrame:
 
 def _sheets(t: Language, report: Report) -> dict[str, pd.DataFrame]:
     wells, alerts = report.wells.reset_index(), report.alerts
+    if len(alerts) > MOST_ROWS:
+        alerts = alerts[alerts["level"] == "act"]
     resample = quality_section.worded_resample(t, report)
     findings = quality_section.worded_findings(t, report)
     sheets = {
@@ -110,67 +114,47 @@ def _sheets(t: Language, report: Report) -> dict[str, pd.DataFrame]:
         },
     }
     tables = {
-        name: pd.DataFrame(columns).dropna(axis=1, how="all").rename(columns=t.section("column"))
+        name: pd.DataFrame(columns).rename(columns=t.section("column"))
         for name, columns in sheets.items()
     }
     first, *rest = tables.items()
     return dict([first, ("results", _results(t, report)), *rest])
 
 
+def _write_sheet(book: Any, name: str, table: pd.DataFrame, t: Language, top: int) -> Any:
+    """Each cell is written by its type: left to guess, the library takes "{=1}" for a formula."""
+    sheet = book.add_worksheet(name[:31])
+    heading = book.add_format(
+        {"bold": True, "font_color": "white", "bg_color": "#10394d", "text_wrap": True}
+    )
+    day = book.add_format({"num_format": 14})  # the reader's own short date
+    fills = {t("level.act"): _ACT_FILL, t("level.note"): _NOTE_FILL, t("status.held"): _NOTE_FILL}
+    marks = {text: book.add_format({"bg_color": fill}) for text, fill in fills.items()}
+    for position, (title, column) in enumerate(table.reset_index(drop=True).items()):
+        sheet.write_string(top, position, title, heading)
+        filled = column.dropna()
+        values = filled.tolist()
+        for row, value in zip((filled.index + top + 1).tolist(), values, strict=True):
+            if isinstance(value, str):
+                sheet.write_string(row, position, value, marks.get(value))
+            elif isinstance(value, pd.Timestamp):
+                sheet.write_datetime(row, position, value.date(), day)
+            else:
+                sheet.write_number(row, position, value)
+        longest = max((len(v) for v in values[:200] if isinstance(v, str)), default=0)
+        sheet.set_column(position, position, min(max(longest + 2, 14), 90))
+    sheet.set_row(top, 46)
+    sheet.freeze_panes(top + 1, 1)
+    sheet.autofilter(top, 0, top + len(table), table.shape[1] - 1)
+    return sheet
+
+
 def workbook(t: Language, report: Report) -> bytes:
     """Sheets of wells, results, alerts, the resample list and findings, each with filters."""
     content = io.BytesIO()
-    options = {
-        "strings_to_formulas": False,
-        "strings_to_urls": False,
-        "constant_memory": True,
-    }
-    with xlsxwriter.Workbook(content, options) as book:
-        title = t("subject.title", network=report.network, campaign=report.campaign)
-        book.set_properties({"title": title})
-        heading = book.add_format(
-            {
-                "bold": True,
-                "font_color": "white",
-                "bg_color": "#10394d",
-                "text_wrap": True,
-                "valign": "top",
-            }
-        )
-        day = book.add_format({"num_format": 14})  # the reader's own short date
-        fills = {
-            t("level.act"): _ACT_FILL,
-            t("level.note"): _NOTE_FILL,
-            t("status.held"): _NOTE_FILL,
-        }
-        marks = {text: book.add_format({"bg_color": fill}) for text, fill in fills.items()}
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         for name, table in _sheets(t, report).items():
-            sheet = book.add_worksheet(t(f"sheet.{name}")[:31])
-            # Left to itself, the library still takes "{=...}" for a formula.
-            sheet.add_write_handler(
-                str,
-                lambda s, row, col, text, style=None: s.write_string(
-                    row, col, text, style or marks.get(text)
-                ),
-            )
-            sheet.add_write_handler(
-                pd.Timestamp,
-                lambda s, row, col, date, _=None: s.write_datetime(row, col, date, day),
-            )
-            top = int(report.synthetic)
+            sheet = _write_sheet(book, t(f"sheet.{name}"), table, t, top=int(report.synthetic))
             if report.synthetic:
-                sheet.write(0, 0, t("page.synthetic"))
-            for position, (_, column) in enumerate(table.items()):
-                longest = (
-                    column.head(200).dropna().map(str).str.len().max() if column.count() else 0
-                )
-                sheet.set_column(position, position, min(max(longest + 2, 13), 70))
-            sheet.set_row(top, 46)
-            sheet.write_row(top, 0, list(table.columns), heading)
-            for row, values in enumerate(
-                table.astype(object).where(table.notna(), None).to_numpy(), top + 1
-            ):
-                sheet.write_row(row, 0, values)
-            sheet.freeze_panes(top + 1, 1)
-            sheet.autofilter(top, 0, top + len(table), max(table.shape[1] - 1, 0))
+                sheet.write_string(0, 0, t("page.synthetic"))
     return content.getvalue()

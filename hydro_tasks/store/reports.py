@@ -18,7 +18,9 @@ class Scope:
         self.store, self.campaign, self.whole = store, campaign, not groups
         store.execute(
             """
-            CREATE OR REPLACE TEMP TABLE scope_sites AS FROM derived.sites
+            CREATE OR REPLACE TEMP TABLE scope_sites AS
+            SELECT * REPLACE (max(site_group) OVER (PARTITION BY lower(site_group)) AS site_group)
+            FROM derived.sites
             WHERE $whole OR lower(site_group) IN (SELECT lower(trim(unnest($groups::VARCHAR[]))))
             """,
             whole=self.whole,

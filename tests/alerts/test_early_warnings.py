@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benchmarks.trends import false_alarm_pct, power_pct
+from benchmarks.trends import history as simulated
 from hydro_tasks.alerts.early_warnings import falls, trends
 from hydro_tasks.alerts.mann_kendall import rising_p_values, seasons, sen_line
 from hydro_tasks.alerts.rules import rules_in_force
@@ -69,6 +70,12 @@ def test_few_networks_with_no_trend_are_warned_and_most_trends_are_found():
     assert false_alarm_pct(60, wells=25, years=10, per_year=2) <= 5
     assert false_alarm_pct(60, wells=25, years=10, per_year=2, memory=0.3) <= 5
     assert power_pct(10, wells=25, years=10, per_year=2, rise_per_year=1) >= 80
+
+
+@pytest.mark.parametrize(("years", "per_year"), [(1, 1), (2, 1), (3, 1), (1, 4), (2, 2), (5, 1)])
+def test_short_records_of_many_wells_warn_of_nothing(years, per_year):
+    network = simulated(np.random.default_rng(0), 100, years, per_year, memory=0.8)
+    assert set(trends(network, ["ec", "no3"], RULES)["kind"]) == {"too short"}
 
 
 def test_a_fall_is_measured_against_the_network():
