@@ -31,6 +31,7 @@ Codes = NDArray[np.int32]
 EMPTY = 0
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# Nearly any bytes are valid Windows-1252, so it is taken only where nothing else fits.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SEND_A_TABLE = "Ask the lab for the results as .xlsx or .csv."
 
@@ -91,7 +92,10 @@ def _encode(file: str, rows: Iterable[Sequence[Any]], code_of: Mapping[Any, int]
 def _text_grid(
     file: str, content: bytes, code_of: Mapping[Any, int], is_header: Callable[[str], bool]
 ) -> Grid:
-    best = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
+    fitting = charset_normalizer.from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
+    )
+    best = min(fitting, key=lambda match: match.encoding == "cp1252", default=None)
     if best is None or "\0" in str(best) or content.startswith(b"%PDF"):
         kind = "a PDF" if content.startswith(b"%PDF") else "neither text nor a workbook"
         raise Refusal(f"{file}: this is {kind}, whatever its name says. {_SEND_A_TABLE}")

@@ -118,6 +118,14 @@ def read_delivery(
         own = [s.positions for s in all_series if s.table is sheet.table and s.parameter]
         sheet.number_records(own, first_record)
         first_record += len(sheet.records)
+    if not any(series.parameter for series in all_series) and not any(
+        s.describes_sites for s in sheets
+    ):
+        context.fault(
+            next(iter(files)),
+            "it has no result of any parameter that Wellwatch knows. Ask the lab for the complete "
+            'file, or name its parameters with --map "HEADER=NAME".',
+        )
     name_campaigns(sheets, options, needs_campaign, context)
     layouts = _settle_units(all_series, sheets, known_layouts, context)
     context.refuse_if_faulty()

@@ -32,12 +32,14 @@ def sample_rows(table: Table, context: Context) -> Table:
         has_result |= is_result[table.codes(column)]
     filled = (table.grid.codes[table.rows] != EMPTY).sum(axis=1)
     # A footer is a line or two of text; a visit whose results are all unreadable is more.
-    keep = has_result | (filled > (2 if numeric else 1))
+    is_placed = _is_placed(table, context)
+    could_be_visit = is_placed | (not table.columns("date"))
+    keep = has_result | ((filled > 2) & could_be_visit if numeric else filled > 1)
     for meaning, fields in (("lab_control", ("kind",)), ("not_water", ("matrix",))):
         if (dropped := keep & says(table, fields, meaning, context)).any():
             context.note(f"rows_{meaning}", count=int(dropped.sum()))
             keep &= ~dropped
-    bare = table.keeping(rows := np.flatnonzero(keep & ~_is_placed(table, context)))
+    bare = table.keeping(rows := np.flatnonzero(keep & ~is_placed))
     labels = bare.grid.codes[bare.rows, np.argmax(bare.grid.codes[bare.rows] != EMPTY, axis=1)]
     summary = each_text(labels, lambda text: means(text[:100], "not_a_sample"), context).astype(
         bool

@@ -24,6 +24,10 @@ class Sheet:
     records: pd.DataFrame
     record_of_row: Integers
 
+    @property
+    def describes_sites(self) -> bool:
+        return not _has_results(self.table)
+
     def number_records(self, series_positions: list[Integers], first: int) -> None:
         """Number the records, and mark those with a result of a known parameter.
 

@@ -80,6 +80,11 @@ FORMS = {
     ],
     "charges": [["site", "date", "pH", "E.C.", *"Ca²⁺ Mg++ Na+ K⁺ HCO₃⁻ Cl- SO4-2".split()], *BODY],
     "long": LONG,
+    "certificate with remarks": [
+        ["Sample ID", "", *WATERS, "Remarks"],
+        ["Date sampled", "", *["2024-05-14"] * 3, "checked"],
+        *([*row, "checked"] for row in BY_COLUMN),
+    ],
     "long, with the site written once": [
         LONG[0],
         *([*row[:2], *row[2:]] if row[2] == "pH" else ["", "", *row[2:]] for row in LONG[1:]),

@@ -38,6 +38,7 @@ def far_cell_workbook():
         (workbook({"Sheet1": CLEAN})[:900], "damaged"),
         (far_cell_workbook(), "too far apart"),
         ("Dear customer,\nyour results follow.", "no table of results"),
+        ([CLEAN[0], ["A1", "2024-05-14", "-"]], "no result of any parameter"),
         (CLEAN[:1], "no samples under it"),
         (
             with_cell(CLEAN, 0, "Well", "Ref X"),

@@ -90,8 +90,16 @@ def test_non_detects_stand_at_half_their_limit_and_at_zero_only_in_sums():
 
 
 def test_field_ph_and_dissolved_ions_and_total_metals_are_the_ones_used():
-    row = {"Well": "A", "Date": "2024-05-14", "pH lab": 7.9, "pH field": 7.1, "Ca total": 90, "Ca dissolved": 80,
-           "Fe dissolved (mg/L)": 0.1, "Fe total (mg/L)": 0.9}  # fmt: skip
+    row = {
+        "Well": "A",
+        "Date": "2024-05-14",
+        "pH lab": 7.9,
+        "pH field": 7.1,
+        "Ca total": 90,
+        "Ca dissolved": 80,
+        "Fe dissolved (mg/L)": 0.1,
+        "Fe total (mg/L)": 0.9,
+    }
     seen = hydro_tasks.check(pd.DataFrame([row]))
     assert seen.samples.loc[0, ["ph", "ca_mg_l", "fe_mg_l"]].tolist() == [7.1, 80, 0.9]
     assert seen.results["used"].tolist() == [False, True, False, True, False, True]
@@ -124,8 +132,11 @@ def test_likely_causes_within_a_sample_and_between_bottles():
     causes = seen.findings[seen.findings["check"].str.startswith("likely")].set_index("site")
     wells = network["Well"]
     assert causes["check"].to_dict() == {
-        wells[fresh]: "likely_bottles", wells[salty]: "likely_bottles", wells[unit]: "likely_unit", wells[swap]: "likely_swap",
-    }  # fmt: skip
+        wells[fresh]: "likely_bottles",
+        wells[salty]: "likely_bottles",
+        wells[unit]: "likely_unit",
+        wells[swap]: "likely_swap",
+    }
     assert wells[salty] in causes["message"][wells[fresh]]
     assert "meq/L" in causes["message"][wells[unit]]
 
