@@ -1,7 +1,7 @@
-# For teams that already run Prefect. With WELLWATCH_PROJECT set to the project's folder:
-#   prefect deploy --all
-# The worker needs Wellwatch installed, and that folder within reach.
+# For teams that already run Prefect, in place of `wellwatch serve`. See docs/operations.md.
+# With WELLWATCH_PROJECT set to the project's folder: prefect deploy --all
 name: wellwatch
+# Nothing is fetched: the worker has Wellwatch installed, and the folder within reach.
 pull: []
 deployments:
   - name: inbox
@@ -15,3 +15,6 @@ deployments:
     concurrency_limit: 1
     work_pool:
       name: wellwatch
+      job_variables:
+        env:
+          DO_NOT_TRACK: "1"

@@ -60,6 +60,7 @@ def configure(project: Project) -> None:
         "SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD": f"P{project.settings.service.history_days}D",
         # Only the next look in the inbox is listed, or those to come would bury the runs.
         "SERVER_SERVICES_SCHEDULER_LOOP_SECONDS": 15,
+        "SERVER_SERVICES_SCHEDULER_MAX_SCHEDULED_TIME": "P400D",
         "SERVER_SERVICES_SCHEDULER_MIN_RUNS": 1,
         "SERVER_SERVICES_SCHEDULER_MIN_SCHEDULED_TIME": "PT30S",
         "SERVER_UI_API_URL": "/api",

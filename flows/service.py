@@ -11,6 +11,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from uuid import UUID
 
 import psutil
 from prefect import get_client
@@ -76,8 +77,12 @@ class _Service:
         )
         self.child = _Child(process, run)
 
+    @property
+    def _own_run_id(self) -> UUID | None:
+        return self.child.run.id if self.child and self.child.run else None
+
     def _start_what_is_due(self) -> None:
-        due = self._scheduled(timedelta(0))
+        due = [run for run in self._scheduled(timedelta(0)) if run.id != self._own_run_id]
         # Looks in the inbox that fell due during a long run, or a stop, are one look.
         looks = [run for run in due if run.auto_scheduled]
         for run in looks[:-1]:
@@ -96,7 +101,7 @@ class _Service:
         self.child, status = None, child.process.returncode
         self.mail_at = time.monotonic() + _MAIL_RETRY_S if status != Exit.DONE else float("inf")
         if not cancelled and not fault and status not in list(Exit):
-            fault = f"A run was killed (status {status}), perhaps for lack of memory."
+            fault = f"A run crashed (status {status}). If it was killed, memory may be short."
         if fault:
             self.report(fault)
         if child.run:
@@ -124,8 +129,7 @@ class _Service:
 
     def _do_chores(self) -> None:
         self.chores_at = time.monotonic() + _CHORES_S
-        own = self.child.run.id if self.child and self.child.run else None
-        history.mark_killed_runs(self.client, but=own)
+        history.mark_killed_runs(self.client, but=self._own_run_id)
         self._follow_settings()
         times = [run.next_scheduled_start_time for run in self._scheduled(timedelta(days=400))]
         next_at = min((at.timestamp() for at in times if at), default=None)

@@ -1,0 +1,78 @@
+"""Saves a small synthetic project, which every later version must open whole.
+
+    python -m tests.service.save_project
+
+Run it once for each release, and never again for a version that has been released.
+"""
+
+import json
+import shutil
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+from hydro_tasks.demo import campaign_files
+from hydro_tasks.pipeline import backups
+from hydro_tasks.store import mail
+from hydro_tasks.store.database import open_store
+from tests.service import rig
+from tests.smtp import smtp_server
+
+SAVED = Path(__file__).with_name("saved")
+
+
+def facts(project):
+    """The number of rows in each table that is not derived."""
+    with open_store(project.database) as store:
+        names = store.rows("SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main'")
+        return {name: store.rows(f"SELECT count(*) FROM {name}")[0][0] for (name,) in sorted(names)}
+
+
+def _live_a_little(project):
+    """Deliveries, a refusal, each kind of decision, estimates, and mail that was sent."""
+    for name, text in campaign_files().items():
+        rig.drop(project, name, text.encode())
+    rig.drop(project, "empty.csv", b"")
+    rig.drop(project, "mistake.csv", rig.campaign(0, wells=4)[1])
+    field = b"Well,Date,EC (uS/cm),pH\nW01,2024-11-12,1500,7.3\nW02,2024-11-12,2100,7.1\n"
+    rig.drop(project, "synthetic-field.csv", field)
+    rig.wellwatch(project.root, "run", status=1)
+    tables = rig.public_tables(project)
+    first, second = tables["samples"].query("status == 'held'")["sample_id"][:2]
+    site = tables["alerts"].query("state == 'not resampled'")["site"].iloc[-1]
+    for command in (
+        ["withdraw", "mistake.csv", "--reason", "Another network"],
+        ["correct", first, "na", "150", "--reason", "Slipped decimal point"],
+        ["release", second, "--reason", "Confirmed by the lab"],
+        ["acknowledge", site, "--note", "Farmer told"],
+        ["pin", "neighbours"],
+        ["run"],
+    ):
+        rig.wellwatch(project.root, *command)
+
+
+def main():
+    target = SAVED / f"{version('wellwatch')}.zip"
+    SAVED.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        with smtp_server() as mailbox:
+            project = rig.configure(Path(folder), mailbox, ["linear"])
+            _live_a_little(project)
+        # No path of this machine belongs in the file, and a notice would name the project's.
+        with open_store(project.database) as store:
+            mail.queue(store, rig.OPERATOR, "Unsent", b"Subject: Unsent\r\n\r\nHi\r\n")
+        project = rig.configure(project.root, None, ["linear"])
+        shutil.rmtree(project.root / "reports")
+        samples = rig.public_tables(project)["samples"][["sample_id", "na_mg_l", "ec_us_cm"]]
+        expected = {
+            "facts": facts(project),
+            "samples": json.loads(samples.to_json(orient="values")),
+        }
+        target.unlink(missing_ok=True)
+        backups.back_up(project, target)
+    target.with_suffix(".json").write_text(json.dumps(expected) + "\n")
+    print(f"{target}: {target.stat().st_size:,} bytes")
+
+
+if __name__ == "__main__":
+    main()

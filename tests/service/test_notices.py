@@ -1,0 +1,135 @@
+"""What the operator hears, and what a probe sees."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from datetime import date, timedelta
+
+import pytest
+
+from hydro_tasks.pipeline import notices, runs, vitals
+from hydro_tasks.pipeline.status import status_of
+from hydro_tasks.records.errors import UserError
+from hydro_tasks.store.database import open_store
+from tests.service import rig, steps
+from tests.smtp import free_port, smtp_server
+
+
+def told(mailbox):
+    return [rig.text_of(message) for message in mailbox.to(rig.OPERATOR)]
+
+
+def test_a_campaign_is_overdue_from_the_day_set_and_is_mailed_once(project, mailbox):
+    steps.load(project, 0)
+    days = (date.today() - rig.campaign_day(0)).days
+    for setting, mails in ((days, 0), (0, 0), (days - 1, 1), (days - 1, 1)):
+        project = rig.configure(project.root, mailbox, service=f"overdue_after_days = {setting}")
+        notices.send_mail(project)
+        assert len(told(mailbox)) == len(status_of(project).problems) == mails
+    assert f"after {rig.campaign_name(0)}" in told(mailbox)[0]
+
+
+@pytest.mark.parametrize(
+    ("days_since_delivery", "is_late"), [(0, False), (135, False), (138, True)]
+)
+def test_unset_a_quarterly_network_is_late_after_a_quarter_and_a_half(
+    project, days_since_delivery, is_late
+):
+    steps.load(project, 0, 1, 2)
+    with open_store(project.database) as store:
+        ago = timedelta(days=days_since_delivery)
+        store.execute("UPDATE deliveries SET received_at = received_at - $ago", ago=ago)
+        assert bool(notices.overdue(store, project)) == is_late
+
+
+def test_a_notice_waits_for_the_server_and_a_probe_sees_it(tmp_path):
+    with smtp_server(port=(port := free_port())) as gone:
+        project = rig.configure(tmp_path, gone)
+    for _ in range(2):
+        notices.report_failure(project, ["The pump is on fire."])
+    assert ["cannot be sent" in problem for problem in status_of(project).problems] == [True]
+    with smtp_server(port=port) as mailbox:
+        runs.rest(project)
+    assert ["on fire" in text for text in told(mailbox)] == [True]
+    assert status_of(project).problems == []
+
+
+def test_a_rejected_address_blocks_nobody_and_is_told_of_once(project, mailbox):
+    mailbox.rejected.add(rig.READERS[0])
+    assert steps.run(project, 0).sent == [rig.READERS[1], rig.OPERATOR]
+    assert [mail.address for mail in notices.send_mail(project).waiting] == [rig.READERS[0]]
+    assert [rig.READERS[0] in text for text in told(mailbox)] == [True]
+
+
+def test_with_no_operator_only_readers_of_the_whole_network_are_told(tmp_path, mailbox):
+    readers = '["a@example.org", {address = "b@example.org", groups = ["East"]}]'
+    (tmp_path / "wellwatch.toml").write_text(f"[mail]\nrecipients = {readers}\n{mailbox.settings}")
+    notices.report_failure(runs.load_unattended(tmp_path), ["A fault."])
+    assert [address for address, _ in mailbox.received] == ["a@example.org"]
+
+
+def test_broken_settings_are_mailed_with_the_last_sound_ones(project, mailbox):
+    runs.load_unattended(project.root)
+    (project.root / "wellwatch.toml").write_text("[mail\n")
+    for _ in range(2):
+        with pytest.raises(UserError):
+            runs.load_unattended(project.root)
+    assert ["wellwatch.toml" in text for text in told(mailbox)] == [True]
+    seen = json.loads(rig.wellwatch(project.root, "status", "--json", status=1).stdout)
+    assert "wellwatch.toml" in seen["problems"][0]
+
+
+def test_runs_that_keep_being_killed_are_mailed_and_then_spaced_out(project, mailbox):
+    os.utime(project.root / "wellwatch.toml", (1, 1))
+    for mails in (0, 0, 1):
+        assert not runs.is_pausing(project)
+        with runs.watched(project), runs.under_way(project):
+            assert len(told(mailbox)) == mails
+    assert runs.is_pausing(project)
+    time.sleep(0.02)
+    rig.drop(project, "new.csv", b"")
+    assert not runs.is_pausing(project)
+
+
+def test_a_probe_tells_a_living_serve_from_a_stalled_or_a_dead_one(project):
+    def probe(status):
+        return json.loads(rig.wellwatch(project.root, "status", "--json", status=status).stdout)
+
+    assert probe(0)["serve"] is None
+    with vitals.lock(project, "serve"):
+        vitals.write(project, vitals.Heartbeat("running", time.time() - 300))
+        assert probe(1)["serve"]["state"] == "stalled"
+        vitals.write(project, vitals.Heartbeat("running", time.time()))
+        assert probe(0)["ok"]
+    assert probe(1)["serve"]["state"] == "dead"
+
+
+def test_status_imports_no_pandas(project):
+    steps.load(project, 0)
+    command = [sys.executable, "-X", "importtime", rig.WELLWATCH, "-C", project.root, "status"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "4 samples in 1 campaign" in done.stdout
+    assert " duckdb\n" in done.stderr and " pandas\n" not in done.stderr
+
+
+@pytest.mark.parametrize("change", ["setting", "suite", "decision", "report", "file"])
+def test_each_kind_of_change_is_work_for_a_run(project, mailbox, change):
+    steps.load(project, 0)
+    (report := project.folder("reports") / "report.html").touch()
+    with open_store(project.database) as store:
+        inputs = runs.inputs_of(store, project)
+    runs.note_finished(project, inputs, report)
+    assert not runs.has_work(project)
+    if change == "setting":
+        project = rig.configure(project.root, mailbox, ["linear"])
+    elif change == "suite":
+        (project.folder("expectations") / "own.yaml").touch()
+    elif change == "decision":
+        rig.wellwatch(project.root, "pin", "neighbours")
+    elif change == "report":
+        report.unlink()
+    else:
+        rig.drop(project, "new.csv", b"")
+    assert runs.has_work(project)

@@ -1,0 +1,47 @@
+"""Projects that earlier versions saved. A failure here is mended by a migration, not a new file."""
+
+import json
+import shutil
+
+import pytest
+
+from hydro_tasks.pipeline import notices
+from hydro_tasks.pipeline.refresh import refresh
+from hydro_tasks.settings.project import Project
+from hydro_tasks.store import database
+from tests.service import rig, steps
+from tests.service.save_project import SAVED, facts
+
+
+def columns(store):
+    return store.rows(
+        """SELECT table_name, column_name, data_type FROM duckdb_columns()
+        WHERE schema_name = 'main' AND NOT internal ORDER BY ALL"""
+    )
+
+
+@pytest.mark.parametrize("saved", sorted(SAVED.glob("*.zip")), ids=lambda path: path.stem)
+def test_a_saved_project_opens_whole_and_carries_on(saved, tmp_path):
+    shutil.unpack_archive(saved, tmp_path)
+    project, expected = Project.load(tmp_path), json.loads(saved.with_suffix(".json").read_text())
+    found = facts(project)
+    assert [name for name, rows in expected["facts"].items() if found[name] < rows] == []
+    with database.open_store(project.database) as store, database.open_store(None) as new:
+        assert columns(store) == columns(new)
+        store.execute("DELETE FROM derived_from_code")
+        refresh(store, project)
+
+    tables = rig.public_tables(project)
+    samples = tables["samples"][["sample_id", "na_mg_l", "ec_us_cm"]]
+    assert json.loads(samples.to_json(orient="values")) == expected["samples"]
+    assert 150 in samples["na_mg_l"].to_list()
+    assert "held" not in set(tables["samples"]["status"])
+    assert list(tables["deliveries"].query("not in_force")["file"]) == ["mistake.csv"]
+    assert "Farmer told" in set(tables["alerts"]["acknowledged"])
+    assert len(tables["scores"]) and len(tables["estimates"]) == 2
+
+    assert [path.read_bytes()[:15] for path in notices.send_mail(project).written] == [
+        b"Subject: Unsent"
+    ]
+    assert steps.run(project).written == []
+    assert len(steps.run(project, 53).written) == len(rig.READERS)

@@ -1,0 +1,162 @@
+"""One `serve`, from its start to its stop. The tests of this file follow one another."""
+
+import json
+import os
+import stat
+import subprocess
+
+import httpx
+import psutil
+import pytest
+
+from tests.browser import chromium
+from tests.service import rig
+from tests.service.rig import wait_for, wellwatch
+from tests.smtp import smtp_server
+
+SMTP_LOGIN = ("wellwatch", "smtp-secret-4711")
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("serve")
+    environment = os.environ | {"WELLWATCH_SMTP_PASSWORD": SMTP_LOGIN[1]}
+    with smtp_server("starttls", folder / "ca.pem", SMTP_LOGIN) as mailbox:
+        project = rig.configure(folder / "project", mailbox, ["linear"], rig.EVERY_3_SECONDS)
+        for number in (0, 1):
+            rig.drop(project, *rig.campaign(number))
+        with rig.serving(project, folder / "serve.log", env=environment) as serve:
+            serve.log = folder / "serve.log"
+            wait_for(lambda: serve.runs("COMPLETED", "FAILED", "CRASHED"))
+            yield serve, mailbox
+
+
+def runs_of_serve(serve):
+    return [p for p in serve.process.children() if "hydro_tasks.flows.scheduled" in p.cmdline()]
+
+
+def test_the_schedule_takes_a_file_and_a_killed_run_is_told_of_and_taken_up(served):
+    serve, mailbox = served
+    rig.drop(serve.project, *rig.campaign(2))
+    wait_for(lambda: serve.runs("RUNNING"))
+    runs_of_serve(serve)[0].kill()
+
+    wait_for(lambda: len(serve.runs("COMPLETED")) == 2)
+    assert [run["state_type"] for run in serve.runs()] == ["COMPLETED", "CRASHED", "COMPLETED"]
+    assert ["crashed" in rig.text_of(m) for m in mailbox.to(rig.OPERATOR)] == [True]
+    assert rig.campaign_name(2) in mailbox.to(rig.READERS[0])[-1]["Subject"]
+    assert not list(serve.project.root.glob("inbox/*"))
+
+
+def test_looks_in_an_empty_inbox_leave_no_run(served):
+    serve, _ = served
+    before, looks = len(serve.runs()), set()
+
+    def has_looked_thrice():
+        looks.update(serve.process.children())
+        return len(looks) > 3
+
+    wait_for(has_looked_thrice)
+    assert len(serve.runs()) == before
+
+
+def test_a_changed_schedule_applies_and_status_shows_it(served):
+    serve, mailbox = served
+    rig.configure(serve.project.root, mailbox, ["linear"], "0 6 1 1 *", 'timezone = "Asia/Kolkata"')
+
+    def status():
+        seen = json.loads(wellwatch(serve.project.root, "status", "--json").stdout)
+        return "-01-01T00:30:00" in (seen["next_run_at"] or "") and seen
+
+    assert wait_for(status)["serve"]["state"] == "running"
+
+
+def test_the_ui_shows_a_run_and_starts_one(served):
+    serve, _ = served
+    with chromium() as browser:
+        page, foreign = browser.new_page(), []
+        page.route(lambda url: not url.startswith(serve.url), lambda r: foreign.append(r.abort()))
+        page.goto(serve.url)
+        page.fill("input[type=password]", serve.password)
+        page.keyboard.press("Enter")
+        page.get_by_role("link", name="Runs", exact=True).first.click()
+        page.get_by_role("link", name=f"{rig.campaign_name(0)} to {rig.campaign_name(1)}").click()
+        page.get_by_text(f"{rig.campaign(0)[0]}: read").wait_for()
+        page.get_by_role("tab", name="Artifacts").click()
+        for key in ("data-quality", "alerts", "scores"):
+            page.get_by_text(key, exact=True).first.wait_for()
+        page.get_by_text("scores", exact=True).first.click()
+        page.get_by_role("cell", name="linear").first.wait_for()
+
+        page.get_by_role("link", name="Deployments").first.click()
+        page.get_by_role("link", name="backup", exact=True).first.click()
+        page.get_by_role("button", name="Run", exact=True).click()
+        page.get_by_role("menuitem", name="Quick run").click()
+        wait_for(lambda: list(serve.project.root.glob("backups/*.zip")))
+    assert foreign == []
+
+
+def test_a_run_by_hand_appears_with_its_stages_and_is_marked_if_killed(served, tmp_path):
+    serve, _ = served
+    (tmp_path / "scan.csv").write_bytes(rig.BAD_FILES["scan.csv"])
+    command = [rig.WELLWATCH, "-C", serve.project.root, "run", tmp_path / "scan.csv"]
+    wait_for(lambda: not serve.runs("RUNNING"))
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as by_hand:
+        by_hand.stderr.readline()
+        assert psutil.Process(by_hand.pid).children() == []  # no server of its own
+        by_hand.kill()
+    wait_for(lambda: len(serve.runs("CRASHED")) == 2)
+    assert "The last run crashed" in wellwatch(serve.project.root, "status").stdout
+
+    wellwatch(*command[2:], status=1)
+    [run] = serve.runs("FAILED")
+    assert run["name"] == "scan.csv was refused"
+    own = {"flow_runs": {"id": {"any_": [run["id"]]}}, "sort": "EXPECTED_START_TIME_ASC"}
+    wait_for(lambda: len(serve.api("task_runs/filter", **own)) == 7)
+    assert serve.api("task_runs/filter", **own)[0]["name"] == "Read files"
+
+
+def test_it_is_closed_and_keeps_its_secrets(served):
+    serve, mailbox = served
+    with httpx.Client(base_url=f"{serve.url}/api", trust_env=False) as client:
+        for path in ("flow_runs/filter", "deployments/filter"):
+            assert client.post(path, json={}).status_code == 401
+            assert client.post(path, json={}, auth=("wellwatch", "")).status_code == 401
+        answer = client.get("health", headers={"Origin": "https://example.org"})
+        assert "access-control-allow-origin" not in answer.headers
+    sockets = [s for p in rig.living(serve.family()) for s in p.net_connections()]
+    assert {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+    password_file = serve.project.root / ".service" / "password"
+    assert stat.S_IMODE(password_file.stat().st_mode) == 0o600
+
+    files = [p for p in serve.project.root.rglob("*") if p.is_file() and p != password_file]
+    written = [path.read_bytes() for path in [serve.log, *files]]
+    written += [message.as_bytes() for _, message in mailbox.received]
+    for secret in (serve.password.partition(":")[2], SMTP_LOGIN[1]):
+        assert not [content for content in written if secret.encode() in content]
+
+
+def test_old_runs_are_pruned(served):
+    serve, _ = served
+    auth = tuple(serve.password.split(":"))
+    settings = httpx.get(f"{serve.url}/api/admin/settings", auth=auth, trust_env=False).json()
+    vacuum = settings["server"]["services"]["db_vacuum"]
+    assert "flow_runs" in vacuum["enabled"] and vacuum["retention_period"] == "P180D"
+
+
+def test_a_second_serve_is_refused_and_so_is_a_port_in_use(served, tmp_path):
+    serve, _ = served
+    assert "already" in wellwatch(serve.project.root, "serve", status=1).stderr
+    (tmp_path / "wellwatch.toml").write_text(f"[service]\nport = {httpx.URL(serve.url).port}")
+    assert "service.port" in wellwatch(tmp_path, "serve", status=1).stderr
+
+
+def test_it_stops_cleanly_and_a_probe_sees_that(served):
+    serve, _ = served
+    family = serve.family()
+    serve.process.terminate()
+    assert serve.process.wait(60) == 0
+    assert rig.living(family) == []
+    assert "Traceback" not in serve.log.read_text()
+    seen = json.loads(wellwatch(serve.project.root, "status", "--json", status=1).stdout)
+    assert (seen["ok"], seen["serve"]["state"]) == (False, "stopped")
