@@ -3,7 +3,8 @@
 Means and spreads follow that study's Table 3. No value here was ever measured.
 """
 
-from datetime import date, timedelta
+from collections.abc import Sequence
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -30,10 +31,12 @@ _CATIONS, _ANIONS = ("Ca", "Mg", "Na", "K"), ("HCO3", "Cl", "SO4", "NO3")
 _LAB_ERRORS = ((1, 6, "Na (mg/L)", 10), (2, 17, "pH", 100), (3, 11, "Cl (mg/L)", 0.1))
 
 
-def synthetic_network(seed: int = 7, wells: int = 25) -> pd.DataFrame:
+def synthetic_network(
+    seed: int = 7, wells: int = 25, starts: Sequence[date] = CAMPAIGN_STARTS
+) -> pd.DataFrame:
     """One row per well and campaign, with balanced ions and no lab errors, as a lab would list."""
     rng = np.random.default_rng(seed)
-    campaigns = len(CAMPAIGN_STARTS)
+    campaigns = len(starts)
     well = np.tile(np.arange(wells), campaigns)
     campaign = np.repeat(np.arange(campaigns), wells)
 
@@ -63,16 +66,13 @@ def synthetic_network(seed: int = 7, wells: int = 25) -> pd.DataFrame:
             mg_l[ion] *= mean_sum_meq_l / total * rng.normal(1, 0.02, len(well))
 
     east, north = rng.uniform(-1, 1, (2, wells))
-    days = [
-        CAMPAIGN_STARTS[c] + timedelta(days=int(4 * w // wells))
-        for c, w in zip(campaign, well, strict=True)
-    ]
-    season_c = np.array([-1.9, 1.5, -1.1, 1.5])[campaign]
+    days = np.array(starts, dtype="datetime64[D]")[campaign] + 4 * well // wells
+    season_c = np.array([-1.9, 1.5, -1.1, 1.5])[campaign % 4]
     hardness = total_hardness(ca_mg_l=mg_l["Ca"], mg_mg_l=mg_l["Mg"])
     return pd.DataFrame(
         {
             "Well": [f"W{number + 1:02d}" for number in well],
-            "Date": days,
+            "Date": days.astype(object),
             "Group": np.where(east[well] > 0, "East plain", "West plain"),
             "Latitude": (36.13 + 0.06 * north[well]).round(5),
             "Longitude": (7.53 + 0.10 * east[well]).round(5),

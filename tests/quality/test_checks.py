@@ -212,8 +212,9 @@ def test_copies_duplicates_and_blanks():
 def test_a_project_adds_its_own_expectations(tmp_path):
     suite = tmp_path / "expectations" / "ours.yaml"
     suite.parent.mkdir()
+    start = "expectations:\n- type: expect_column_values_to_be_between\n"
     suite.write_text(
-        "expectations:\n- type: expect_column_values_to_be_between\n  kwargs: {column: k_mg_l, max_value: 10}\n"
+        start + "  kwargs: {column: k_mg_l, max_value: 10}\n"
         "  meta: {severity: hold, message: 'Too much {potassium} for this aquifer.'}\n"
     )
     files = {"lab.csv": pd.DataFrame([one_well(Well="A1")]).to_csv(index=False)}
@@ -224,8 +225,6 @@ def test_a_project_adds_its_own_expectations(tmp_path):
         "G2",
     ]
     for wrong in ("k_mg", "k_mg_l, maximum: 3", "[k_mg_l"):
-        suite.write_text(
-            f"expectations:\n- type: expect_column_values_to_be_between\n  kwargs: {{column: {wrong}, max_value: 1}}"
-        )
+        suite.write_text(start + f"  kwargs: {{column: {wrong}, max_value: 1}}")
         with pytest.raises(UserError, match=r"expectations/ours\.yaml"):
             make_project(tmp_path)
