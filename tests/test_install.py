@@ -1,0 +1,49 @@
+"""Wellwatch outside its checkout. The new environment borrows only this one's dependencies."""
+
+import os
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).parents[1]
+PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+OFFLINE = ["--no-deps", "--no-index", "--no-build-isolation"]
+
+
+def run(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def test_the_demo_runs_from_a_wheel_built_from_a_git_url(tmp_path):
+    if not (CHECKOUT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    run(*PIP, "wheel", *OFFLINE, "--wheel-dir", tmp_path, f"git+{CHECKOUT.as_uri()}")
+    home = tmp_path / "environment"
+    venv.create(home)
+    paths = sysconfig.get_paths("venv", vars={"base": home, "platbase": home})
+    scripts, packages = Path(paths["scripts"]), Path(paths["purelib"])
+    [wheel] = tmp_path.glob("*.whl")
+    run(*PIP, "--python", home, "install", "--no-deps", "--no-index", wheel)
+    assert [path.name for path in packages.iterdir() if "-" not in path.name] == ["hydro_tasks"]
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+
+    clean = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    where = run(
+        scripts / "python",
+        "-c",
+        "import hydro_tasks; print(hydro_tasks.__file__)",
+        cwd=tmp_path,
+        env=clean,
+    )
+    assert where.stdout.startswith(str(packages))
+    demo = run(scripts / "wellwatch", "demo", cwd=tmp_path, env=clean)
+    report = Path(demo.stdout.splitlines()[-1]).read_text("utf-8")
+    assert "synthetic" in report
+    assert "SHAP" in report
+    assert not {"Traceback", "Warning", "WARNING"} & set(demo.stderr.replace(":", " ").split())
