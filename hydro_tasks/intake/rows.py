@@ -51,7 +51,7 @@ def sample_rows(table: Table, context: Context) -> Table:
 
 
 def _is_placed(table: Table, context: Context) -> Booleans:
-    """Rows with a date or coordinates, which a row of means or limits does not have."""
+    """Rows with a date or a campaign, which a row of means or limits does not have."""
     dated = each_text(
         table.field("date", "year"), lambda t: re.search(r"\d\D+\d|^\d+$", t), context
     )

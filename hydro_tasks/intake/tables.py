@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hydro_tasks.catalog.parameters import PARAMETERS
+from hydro_tasks.catalog.parameters import MAJOR_IONS, PARAMETERS
 from hydro_tasks.catalog.words import means
 from hydro_tasks.intake.context import Context
 from hydro_tasks.intake.grids import EMPTY, Codes, Grid
@@ -52,7 +52,9 @@ class Table:
     @property
     def is_long(self) -> bool:
         """Whether it has one row per result."""
-        return {"analyte", "value"} <= {header.meaning for header in self.headers}
+        meanings = {header.meaning for header in self.headers}
+        # A wide table may end in a "Test" and its "Result".
+        return {"analyte", "value"} <= meanings and meanings.isdisjoint(MAJOR_IONS)
 
     def keeping(self, rows: NDArray[Any]) -> "Table":
         return replace(self, rows=self.rows[rows])

@@ -55,7 +55,9 @@ def _with_year(name: str, day: pd.Timestamp) -> str:
 
 def read_campaigns(table: Table, days: NDArray[Any], periods: Texts, context: Context) -> Texts:
     def label(text: str) -> str:
-        return "" if means(text, "missing") else tidy(text).removesuffix(" 00:00:00")
+        # A dry well has no result, but the dry season is a campaign.
+        is_missing = means(text, "missing") and plain(text) != "dry"
+        return "" if is_missing else tidy(text).removesuffix(" 00:00:00")
 
     names = each_text(table.field("campaign"), label, context)
     lacks_year = each_text(table.field("campaign"), lambda t: year_in(t) is None, context).astype(

@@ -23,8 +23,13 @@ _DUPLICATE_MARK = re.compile(
 _BARE_DUPLICATE = re.compile(r"(?i)(?:field )?(?:dup|duplicate|doublon|duplicado)[ _-]*\d*")
 
 
+def _name(text: str) -> str:
+    """A dash or a question mark is no name, though NA may be one."""
+    return tidy(text) if text.strip("-–/?.* ") else ""
+
+
 def _sites(table: Table, context: Context) -> Texts:
-    parts = [each_text(table.codes(column), tidy, context) for column in site_columns(table)]
+    parts = [each_text(table.codes(column), _name, context) for column in site_columns(table)]
     unnamed = np.full(len(table.rows), "", dtype=object)
     return reduce(lambda first, second: joined(first, second, " / "), parts, unnamed)
 
@@ -96,7 +101,9 @@ def _check_site_is_whole(table: Table, visits: dict[str, Any], context: Context)
     if not used or table.headers[used[0]].mapped or table.columns("latitude", "x"):
         return
     keys = {name: visits[name] for name in ("site", "campaign", "sampled_on", "kind")}
-    for column in table.columns("site", "site_name", "locality", "group"):
+    # In a list of results, one visit has several bottles.
+    bottles = () if table.is_long else ("sample_code",)
+    for column in table.columns("site", "site_name", "locality", "group", *bottles):
         if column in used:
             continue
         rows = pd.DataFrame({**keys, "other": table.codes(column)}).query(

@@ -14,6 +14,8 @@ from hydro_tasks.intake.series import ESSENTIAL, Series
 from hydro_tasks.intake.tables import Table
 from hydro_tasks.records.delivery import cell_name
 
+_OF_LONG_TABLES = {"analyte", "value", "unit", "qualifier", "limit", "fraction", "comment"}
+
 
 def _qualified_column(table: Table, column: int, context: Context) -> int | None:
     """The column that this one qualifies, if it holds signs such as `<` for another."""
@@ -50,6 +52,8 @@ def wide_series(table: Table, context: Context) -> list[Series]:
     flags = {target: column for column, target in targets.items() if target is not None}
     found = []
     for column, header in enumerate(table.headers):
+        if header.meaning in _OF_LONG_TABLES and not table.grid.transposed:
+            header = Header(header.text)
         if not (header.is_parameter or header.meaning is None) or column in flags.values():
             continue
         if not header.text:

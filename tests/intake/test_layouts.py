@@ -79,6 +79,7 @@ FORMS = {
         *BODY,
     ],
     "charges": [["site", "date", "pH", "E.C.", *"Ca²⁺ Mg++ Na+ K⁺ HCO₃⁻ Cl- SO4-2".split()], *BODY],
+    "with a verdict": with_column(with_column(CLEAN, "Test", *"abc"), "Result", *["pass"] * 3),
     "long": LONG,
     "certificate with remarks": [
         ["Sample ID", "", *WATERS, "Remarks"],

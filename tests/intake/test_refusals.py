@@ -49,6 +49,7 @@ def far_cell_workbook():
         (with_column(CLEAN, "Calcium", 1, 2, 3), "both give ca, and they differ"),
         (text(CLEAN).replace("7.9", "7,9"), "cell L3: this row has 12 cells but the header has 11"),
         (text(CLEAN).replace("B2", '"B2'), "quotation mark"),
+        ([["Source", "Sample ID", "Date", "EC"], *FARMS[1:]], 'same "Source" occurs under several'),
         (FARMS, '--map "Site=site" --map "Well=site"'),
         ("a," * limits.MAX_COLUMNS + "a", "more than 2,000 columns"),
         ("Well,EC\n" + "\n" * limits.MAX_ROWS, "more than 2,000,000 rows"),

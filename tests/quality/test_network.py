@@ -136,3 +136,10 @@ def test_the_field_sheet_and_the_lab_file_are_one_sample(lab):
         ["B", 7.1, 500],
     ]
     assert (samples["na_mg_l"][0], samples["campaign"].nunique()) == (30, 1)
+
+
+def test_a_name_that_recurs_each_year_is_a_campaign_each_year():
+    days = {"2022-11-20": "Wet", "2023-01-10": "Wet", "2023-06-01": "Dry", "2023-11-25": "Wet"}
+    rows = [(well, day, name) for well, (day, name) in zip("ABAA", days.items(), strict=True)]
+    seen = hydro_tasks.check(visits(*rows, columns=("Well", "Date", "Season")))
+    assert seen.samples["campaign"].tolist() == ["Wet", "Wet", "Dry", "Wet 2023"]
