@@ -76,7 +76,7 @@ def power_pct(runs: int, wells: int, years: int, per_year: int, rise_per_year: f
 def main(runs: int) -> None:
     print("| Wells | Years | Campaigns a year | False | False, shared | False, memory | ", end="")
     print("Found, 0.5 SD a year | Found, 1 SD a year |\n" + "|---" * 8 + "|")
-    for design in ((25, 4, 2), (25, 10, 1), (25, 10, 2), (25, 8, 4), (400, 10, 2)):
+    for design in ((25, 4, 2), (25, 10, 1), (25, 10, 2), (400, 10, 2)):
         noises = ({}, {"shared": 0.3}, {"memory": 0.3})
         figures = [false_alarm_pct(runs, *design, **noise) for noise in noises]
         figures += [power_pct(runs // 5, *design, rise) for rise in (0.5, 1)]
@@ -84,4 +84,4 @@ def main(runs: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 400)
+    main(int(sys.argv[1]) if sys.argv[1:] else 200)

@@ -40,7 +40,8 @@ def as_the_report_tells(report: Report) -> News:
 
 def _states(report: Report, told: Told, worsened_by_pct: float) -> pd.DataFrame:
     """The alerts, each in its state since the last mail, however many campaigns ago that was."""
-    now = pd.concat([report.alerts, told.cleared]).drop_duplicates(_ALERT, ignore_index=True)
+    cleared = told.cleared[told.cleared["site"].isin(report.wells.index)]
+    now = pd.concat([report.alerts, cleared]).drop_duplicates(_ALERT, ignore_index=True)
     then = now[_ALERT].merge(told.alerts, on=_ALERT, how="left")
     order = pd.Series(range(len(report.campaigns)), report.campaigns.index)
     is_open, known = now["state"] != "cleared", then["measured_in"].notna()
@@ -74,6 +75,10 @@ def news_for(report: Report, told: Told | None, worsened_by_pct: float) -> News:
     if told is None:
         return as_the_report_tells(report)
     alerts = ranked(_states(report, told, worsened_by_pct))
+    # A site that has left the reader's groups takes its new values with it.
+    corrections = told.corrections[
+        told.corrections["site"].isin(report.wells.index) | told.corrections["value"].isna()
+    ]
     keys = warning_keys(report)
     warnings = report.warnings.loc[keys.index[~keys.isin(told.warnings)]]
     changed = alerts["state"].isin([*NEWS_STATES, "cleared"]) | alerts["confirmed_since"]
@@ -86,8 +91,8 @@ def news_for(report: Report, told: Told | None, worsened_by_pct: float) -> News:
         ],
         alerts=alerts,
         standings=standings(alerts),
-        corrections=told.corrections,
+        corrections=corrections,
         confirmed=alerts[alerts["confirmed_since"]],
         warnings=warnings,
-        has_alert_news=bool(changed.any() or len(told.corrections) or len(warnings)),
+        has_alert_news=bool(changed.any() or len(corrections) or len(warnings)),
     )

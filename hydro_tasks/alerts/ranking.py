@@ -18,8 +18,8 @@ _ACT, _NOTE, _ACKNOWLEDGED, _CLEARED = range(4)
 def ranked(alerts: pd.DataFrame) -> pd.DataFrame:
     """The alerts, the most urgent first, with their `tier` and `score`."""
     score = (
-        alerts["concern"].map(_CONCERN_WEIGHTS)
-        * alerts["state"].map(_STATE_WEIGHTS)
+        alerts["concern"].map(_CONCERN_WEIGHTS).astype(float)
+        * alerts["state"].map(_STATE_WEIGHTS).astype(float)
         * np.where(alerts["confirmed"], 1, _UNCONFIRMED_WEIGHT)
         * (1 + np.log2(alerts["times"].clip(lower=1)))
     )
@@ -28,7 +28,7 @@ def ranked(alerts: pd.DataFrame) -> pd.DataFrame:
         [_CLEARED, _ACKNOWLEDGED, _NOTE],
         _ACT,
     )
-    scored = alerts.assign(tier=tier, score=score.astype(float))
+    scored = alerts.assign(tier=tier, score=score)
     return scored.sort_values(
         ["tier", "score", "site", "rule"], ascending=[True, False, True, True]
     )

@@ -20,7 +20,7 @@ from hydro_tasks.pipeline.alerts import warnings_as_of
 from hydro_tasks.progress import console
 from hydro_tasks.records.arrays import Floats
 from hydro_tasks.records.errors import UserError
-from hydro_tasks.records.report import Report
+from hydro_tasks.records.report import NEWS_STATES, Report
 from hydro_tasks.reporting.campaign import campaign_page, lab_page
 from hydro_tasks.reporting.language import Language
 from hydro_tasks.reporting.maps import read_boundary
@@ -62,15 +62,21 @@ def file_stem(campaign: str) -> str:
 
 
 def _with_earlier_values(
-    alerts: pd.DataFrame, history: pd.DataFrame, campaign: str
+    alerts: pd.DataFrame, earlier: pd.DataFrame, qualified: pd.DataFrame
 ) -> pd.DataFrame:
-    """Add what each changed alert's quantity `was` in the last sound sample before the campaign."""
-    earlier = history[history["campaign"].ne(campaign) & history["status"].ne("held")]
+    """Add what each changed alert's quantity last `was`, where that is a plain, sound result."""
+    earlier = earlier[earlier["status"] != "held"]
+    censored = qualified[qualified["qualifier"].isin(["<", ">"])]
     was = pd.Series(np.nan, alerts.index)
-    changed = alerts[alerts["state"].isin(["new", "worsened", "cleared"])]
+    changed = alerts[alerts["state"].isin([*NEWS_STATES, "cleared"])]
     for code, found in changed.groupby("parameter"):
         if (column := QUANTITIES[str(code)].column) in earlier:
-            was[found.index] = found["site"].map(earlier.groupby("site")[column].last())
+            results = earlier[["site", "sample_id", column]].dropna()
+            last = results.drop_duplicates("site", keep="last").set_index("site")
+            plain = ~last["sample_id"].isin(
+                censored.loc[censored["parameter"] == code, "sample_id"]
+            )
+            was[found.index] = found["site"].map(last.loc[plain, column])
     return alerts.assign(was=was)
 
 
@@ -99,7 +105,8 @@ def load_report(
     traced = history if len(history) * width <= MOST_SOURCE_CELLS else history[history["age"] == 1]
     sources = scope.sources(traced)
 
-    alerts = ranked(_with_earlier_values(scope.alerts(), history, campaign))
+    earlier = history[history["campaign"] != campaign]
+    alerts = ranked(_with_earlier_values(scope.alerts(), earlier, qualified))
     standing = standings(alerts)
     uses = history.assign(site_use=history["site"].map(wells["site_use"]))
     excursions = Verdicts(uses, qualified, rules).excursions()

@@ -97,7 +97,7 @@ def _paragraphs(t: Language, report: Report, news: News) -> list[tuple[str, list
     paragraphs = {
         "mail.confirmed": confirmed,
         "mail.totals": totals,
-        "mail.relieved": [_some(relieved)] if relieved else [],
+        "mail.relieved": [_some(relieved, 5)] if relieved else [],
         "warning.title": warnings,
     }
     return [(t(heading), lines) for heading, lines in paragraphs.items() if lines]

@@ -34,18 +34,20 @@ def entries(
     labels = wording.site_labels(report.wells.loc[sites.index])
     mine = alerts[alerts["site"].isin(sites.index)]
     mine = mine[mine["tier"] == mine.groupby("site")["tier"].transform("min")]
-    # The sum of nitrate and nitrite is told only where neither is over its own limit.
-    is_sum = mine["parameter"] == "no3_no2"
-    mine = pd.concat([mine[~is_sum], mine[is_sum]]).drop_duplicates(["site", "cause"])
+    # Of one cause's alerts, that which gave the well its state is told, even beside graver ones
+    # that go on. The sum of nitrate and nitrite is told only where neither is over by itself.
+    mine = mine.assign(
+        follows=mine["state"] != mine["site"].map(sites["state"]),
+        is_sum=mine["parameter"] == "no3_no2",
+    ).sort_values(["follows", "is_sum"], kind="stable")
+    leading = mine.drop_duplicates("site")
+    others = mine.sort_values(["is_sum", "score"], ascending=[True, False], kind="stable")
     by_site = defaultdict(list)
-    for alert in wording.rows_of(mine.sort_values("score", ascending=False, kind="stable")):
+    for alert in wording.rows_of(pd.concat([leading, others]).drop_duplicates(["site", "cause"])):
         by_site[alert.site].append(alert)
     found = []
     for site, level, state in sites[["level", "state"]].itertuples():
         causes = by_site[site]
-        # Whatever made the well news is shown, even beside graver alerts that go on.
-        leading = next((a for a in causes if a.state == state), causes[0])
-        causes = [leading, *(a for a in causes if a is not leading)]
         shown = causes[: 1 if state == "not resampled" else facts]
         per_concern = {a.concern: a for a in reversed(causes)}.values()
         actions = [wording.alert_action(t, a) for a in sorted(per_concern, key=lambda a: a.concern)]

@@ -82,6 +82,41 @@ def test_a_correction_to_a_mailed_alert_is_mailed_once(project):
     assert letters(project, nitrate_file(2020, "harmless.csv", W3=11)) == {}
 
 
+def test_a_network_with_no_alert_is_warned_of_a_trend_once(project):
+    rows = "".join(f"W1,{2010 + n}-05-14,{22 + 2 * n}\n" for n in range(10))
+    [first] = letters(project, {"ten.csv": "Well,Date,NO3 (mg/L as NO3)\n" + rows}).values()
+    assert first["Subject"].startswith("1 early warning")
+    assert "No well needs action" in text(first)
+    assert "it reaches the limit of 50 mg/L in about 5 years" in text(first)
+    [second] = letters(project, nitrate_file(2020, W1=42)).values()
+    assert second["Subject"].startswith("No new alert")
+
+
+def test_levels_alone_are_not_called_clean_water(project):
+    [first] = letters(
+        project, {"dip.csv": "Well,Date,Depth to water (m)\nW1,2020-05-14,3\n"}
+    ).values()
+    assert "No result could be tested" in text(first)
+
+
+def test_an_entry_leads_with_what_is_new(project):
+    header = "Well,Date,Cl (mg/L),EC (µS/cm),F (mg/L)\n"
+    rows = "W1,2019-05-14,900,2900,<1\nW1,2020-05-14,905,3010,1\n"
+    rows += "W2,2019-05-14,10,500,<1\nW2,2020-05-14,10,500,2\n"
+    [first] = letters(project, {"salt.csv": header + rows}).values()
+    assert "Conductivity (EC) 3,010 µS/cm (was 2,900)" in text(first)
+    assert "Chloride" not in text(first)
+    assert "Fluoride 2 mg/L, over" in text(first)
+
+
+def test_withdrawing_the_latest_file_takes_its_alerts_back(project):
+    letters(project, nitrate_file(2019, W1=10) | nitrate_file(2020, W1=80, W2=90))
+    command(project, "withdraw", "2020.csv", "--reason", "Another network's file")
+    [taken_back] = letters(project).values()
+    assert taken_back["Subject"] == "2 alerts corrected (Plain, 2019)"
+    assert "No well needs action" in text(taken_back)
+
+
 def test_recipients_see_only_what_is_theirs(tmp_path):
     settings = """[mail]
     recipients = [
