@@ -156,18 +156,25 @@ def stiff(wells: pd.DataFrame, t: Language) -> Picture:
     counts = wells["water_type"].value_counts().head(_STIFF_TYPES)
     ions = pd.DataFrame(major_ions_meq_l(wells)).groupby(wells["water_type"].to_numpy()).median()
     reach = 1.1 * ions.loc[counts.index].to_numpy().max()
-    cation_names, cations, anion_names, anions = zip(*STIFF_AXES, strict=True)
+    cations, anions = (
+        {axis[0]: axis[1] for axis in STIFF_AXES},
+        {axis[2]: axis[3] for axis in STIFF_AXES},
+    )
     with canvas(4.8, 0.7 + 1.05 * len(counts)) as figure:
         panels = figure.subplots(len(counts), sharex=True, squeeze=False)[:, 0]
         for axes, (name, count) in zip(panels, counts.items(), strict=True):
             median = ions.loc[str(name)].to_numpy()
             axes.fill_betweenx(
-                range(3), -median.take(cations), median.take(anions), fc="#bcd9e6", ec=ACCENT
+                range(3),
+                -median[list(cations.values())],
+                median[list(anions.values())],
+                fc="#bcd9e6",
+                ec=ACCENT,
             )
             axes.axvline(0, color=INK, linewidth=0.6)
             axes.set(xlim=(-reach, reach), ylim=(2.3, -0.3))
-            axes.set_yticks(range(3), cation_names, fontsize=8)
-            axes.secondary_yaxis("right").set_yticks(range(3), anion_names, fontsize=8)
+            axes.set_yticks(range(3), list(cations), fontsize=8)
+            axes.secondary_yaxis("right").set_yticks(range(3), list(anions), fontsize=8)
             axes.set_title(f"{type_name(t, str(name))} ({t.number(count)})", fontsize=9, pad=3)
             axes.grid(axis="x")
         panels[-1].xaxis.set_major_formatter(lambda value, _: t.number(abs(value)))
