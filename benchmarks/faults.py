@@ -3,14 +3,16 @@
     python -m benchmarks.faults [--kills 100] [--full-disks 12] [--drops 4] [--seed 1]
 
 Each run takes two campaigns and a bad file from the inbox of a synthetic project. To make a trial
-cheap, runs are forked from a process that has done the imports, and share one `serve`; and the folds
+cheap, runs are forked from a process that has done the imports, and share one `serve`. The folds
 are cached unless the kill is aimed at training. One kill in twenty is of the plain command instead,
 while it starts its own server for the first time.
 """
 
 import argparse
+import gc
 import multiprocessing
 import os
+import pkgutil
 import random
 import resource
 import shutil
@@ -26,16 +28,18 @@ from pathlib import Path
 import psutil
 from hydro_tasks.flows import runtime
 
+import hydro_tasks
+from hydro_tasks.pipeline import vitals
 from tests.service import rig
 from tests.smtp import smtp_server
 
 START, END, OWN_SERVER = "Start", "End", "Start its own server"
 _PRELOADED = [
+    "hydro_tasks.flows.cli",
     "hydro_tasks.flows.monitor",
-    "hydro_tasks.intake.reader",
-    "hydro_tasks.models.index_study",
-    "hydro_tasks.pipeline.letters",
+    *(module.name for module in pkgutil.walk_packages(hydro_tasks.__path__, "hydro_tasks.")),
     "great_expectations",
+    "matplotlib.backends.backend_agg",
 ]
 _OWN = {".service", ".prefect", "wellwatch.toml"}
 _BAD = "no-site.csv"
@@ -46,6 +50,7 @@ def _command(root, stages, log, file_size_limit):
     """`wellwatch run`, which names each stage as it begins."""
     from hydro_tasks.flows import cli, monitor
 
+    gc.freeze()  # Or collecting would copy every page of the parent's memory.
     stream = log.open("w")
     for descriptor in (1, 2):
         os.dup2(stream.fileno(), descriptor)
@@ -125,7 +130,7 @@ class Trials:
     def faults(self, project, one_report=True):
         """How the project and the mail differ from those of the undisturbed run."""
         tables = rig.public_tables(project)
-        found = [f"table {n}" for n, table in self.tables.items() if not table.equals(tables[n])]
+        found = [f"table {name}" for name in rig.differing(self.tables, tables)]
         archived = {p.name: p.read_bytes() for p in project.root.glob("archive/*/*")}
         if archived != dict(map(rig.campaign, range(4))):
             found.append("archive")
@@ -177,7 +182,7 @@ class Trials:
     def fill_disk(self, limit):
         self.reset(self.project)
         self.run(file_size_limit=limit)
-        failed = rig.vitals.last_run(self.project).outcome == "failed"
+        failed = vitals.last_run(self.project).outcome == "failed"
         told = any("A run failed" in rig.text_of(m) for m in self.mailbox.to(rig.OPERATOR))
         # A report may go out before the disk fills, and another once the rest is done.
         faults = self.recover(one_report=False) + ["no mail of the failure"] * (failed and not told)

@@ -2,7 +2,7 @@
 
     python -m benchmarks.soak [--deliveries 50]
 
-Every fifth file is bad. The network is synthetic.
+The network is synthetic, and every fifth file is bad. Models are trained for the last fifth.
 """
 
 import argparse
@@ -33,35 +33,41 @@ def _soak(folder, total):
     """Gives each measure with whether it is as it should be."""
     (temporary := folder / "tmp").mkdir()
     memory_mb, descriptors, seen, good = [], [], set(), 0
+    run_numbers, fifth = count(1), total // 5
     with smtp_server() as mailbox:
-        project = rig.configure(folder / "project", mailbox, ["linear"], rig.EVERY_3_SECONDS)
+        project = rig.configure(folder / "project", mailbox, [], rig.EVERY_3_SECONDS)
         environment = os.environ | {"TMPDIR": str(temporary)}
         with rig.serving(project, folder / "serve.log", env=environment) as serve:
             lasting = [p for p in serve.family() if p == serve.process or "ui" in p.cmdline()]
-            for position, (is_good, name, content) in enumerate(_files(total), 1):
 
-                def has_ended(position=position):
+            def wait_for_run():
+                def has_ended():
                     with suppress(psutil.NoSuchProcess):
                         seen.update(serve.family())
-                    return len(serve.runs("COMPLETED", "FAILED")) > position
+                    return len(serve.runs("COMPLETED", "FAILED")) >= wanted
 
-                if position == 1:  # The first run, on the empty project
-                    rig.wait_for(lambda: has_ended(0))
+                wanted = next(run_numbers)
+                rig.wait_for(has_ended, 900, every_s=1)
+
+            wait_for_run()  # on the empty project
+            for position, (is_good, name, content) in enumerate(_files(total)):
+                if position == total - fifth:
+                    rig.configure(project.root, mailbox, ["linear"], rig.EVERY_3_SECONDS)
+                    wait_for_run()
                 rig.drop(project, name, content)
-                rig.wait_for(has_ended, 900)
+                wait_for_run()
                 good += is_good
                 memory_mb.append([process.memory_info().rss / 1e6 for process in lasting])
                 descriptors.append(sum(process.num_fds() for process in lasting))
                 print(name, [round(mb) for mb in memory_mb[-1]], descriptors[-1], file=sys.stderr)
             runs = len(serve.runs())
             piled_up = set(rig.living(seen)) - set(serve.family())
-    fifth = total // 5
     for name, series in zip(("serve", "its server"), zip(*memory_mb, strict=True), strict=True):
         early, late = median(series[fifth : 2 * fifth]), median(series[-fifth:])
         yield f"Memory of {name}: {early:.0f} MB, then {late:.0f} MB", late <= _FLAT * early
     early, late = median(descriptors[fifth : 2 * fifth]), median(descriptors[-fifth:])
     yield f"Open files: {early:.0f}, then {late:.0f}", late <= early + 10
-    yield f"Runs in the UI: {runs}", runs == total + 1
+    yield f"Runs in the UI: {runs}", runs == total + 2
     reports, notices = len(mailbox.to(rig.READERS[0])), len(mailbox.to(rig.OPERATOR))
     yield f"Reports to a reader: {reports}, of {good} campaigns", reports == good
     yield f"Mail to the operator: {notices}, of {total - good} bad files", notices == total - good

@@ -10,9 +10,8 @@ from prefect.deployments.runner import RunnerDeployment
 from prefect.states import Completed, Failed
 from prefect.types.entrypoint import EntrypointType
 
-from hydro_tasks.pipeline import backups
+from hydro_tasks.pipeline import backups, runs
 from hydro_tasks.records.errors import UserError
-from hydro_tasks.records.failures import in_words
 from hydro_tasks.settings.project import SETTINGS_FILE, Project
 
 from .monitor import monitor
@@ -22,9 +21,11 @@ from .monitor import monitor
 def backup(project_folder: str) -> State[Any]:
     """Save the project in one file, in its folder backups/."""
     try:
-        path = backups.back_up(Project.load(Path(project_folder)))
-    except (UserError, OSError) as error:
-        return Failed(message=in_words(error))
+        project = Project.load(Path(project_folder))
+        with runs.failures_reported(project):
+            path = backups.back_up(project)
+    except UserError as error:
+        return Failed(message=str(error))
     get_run_logger().info("Saved %s", path)
     return Completed(message=path.name)
 
@@ -43,9 +44,9 @@ def schedule_of(project: Project) -> CronSchedule:
         ) from None
 
 
-def register(project: Project) -> list[UUID]:
+def register(project: Project) -> dict[str, UUID]:
     """Make the deployments, or bring them up to date with the settings and the project's place."""
-    ids = []
+    ids = {}
     for deployed, name, schedules in (
         (monitor, "inbox", [schedule_of(project)]),
         (backup, "backup", []),
@@ -58,5 +59,5 @@ def register(project: Project) -> list[UUID]:
             parameters={"project_folder": str(project.root)},
             entrypoint_type=EntrypointType.MODULE_PATH,
         )
-        ids.append(UUID(str(deployment.apply())))
+        ids[name] = UUID(str(deployment.apply()))
     return ids

@@ -1,7 +1,7 @@
 """One run of a deployment, in a process of its own, so that `serve` stays small and alive.
 
-Arguments: the project, the process id of `serve`, "asked" or "scheduled", and the id of the flow
-run. With "mail" in place of the last two, it only sends what is waiting.
+Arguments: the project, the process id of `serve`, "run" or "look", and the id of the flow run.
+With "mail" in place of the last two, it only sends what is waiting.
 """
 
 import os
@@ -20,7 +20,6 @@ from hydro_tasks.records.failures import in_words
 from hydro_tasks.store.database import open_store
 from hydro_tasks.store.mail import queued
 
-from .commands.common import say
 from .commands.run import show_story
 
 
@@ -51,7 +50,6 @@ def _run_flow(run_id: UUID) -> None:
     from .deployments import FLOWS
     from .history import flush
 
-    show_story()
     with get_client(sync_client=True) as client:
         flow_run = client.read_flow_run(run_id)
         flow = FLOWS[client.read_flow(flow_run.flow_id).name]
@@ -61,11 +59,11 @@ def _run_flow(run_id: UUID) -> None:
 
 
 def _attend(root: Path, kind: str, run_id: str = "") -> Exit:
-    """A scheduled run that has nothing to do never starts, and `serve` then deletes it."""
-    if kind == "asked":
+    """A look in the inbox that finds nothing to do never starts, and `serve` then deletes it."""
+    if kind == "run":
         _run_flow(UUID(run_id))
     project = runs.load_unattended(root)
-    if kind != "asked":
+    if kind != "run":
         with runs.watched(project):
             if kind == "mail" or runs.is_pausing(project):
                 lines = notices.send_mail(project).lines()
@@ -75,15 +73,16 @@ def _attend(root: Path, kind: str, run_id: str = "") -> Exit:
             else:
                 lines = runs.rest(project).lines()
         for line in lines:
-            say(line)
+            runs.story.info("%s", line)
     with open_store(project.database) as store:
         return Exit.MAIL_WAITS if queued(store) else Exit.DONE
 
 
 if __name__ == "__main__":
+    show_story()
     serve = psutil.Process(int(sys.argv[2]))
     threading.Thread(target=_end_with, args=(serve,), daemon=True).start()
     try:
         sys.exit(_attend(Path(sys.argv[1]), *sys.argv[3:]))
     except (UserError, OSError) as error:  # The operator has been told.
-        say(f"Error: {in_words(error)}")
+        runs.story.error("Error: %s", in_words(error))

@@ -28,7 +28,7 @@ from .commands.common import say
 from .runtime import Process, own_module, password_file
 from .scheduled import Exit, kill_all
 
-_LOOK_S, _CHORES_S, _MAIL_RETRY_S, _STOP_WAIT_S = 1, 10, 120, 5
+_LOOK_S, _CHORES_S, _MAIL_RETRY_S, _STOP_WAIT_S, _QUIET_S = 1, 10, 120, 5, 600
 # A run is taken to hang when it is this far past the deadline of its training.
 _HANGING_S = 3 * 3600
 
@@ -61,17 +61,20 @@ class _Service:
         self.project, self.client, self.url = project, client, url
         self.deployment_ids = deployments.register(project)
         self.child: _Child | None = None
-        self.chores_at, self.mail_at = 0.0, time.monotonic()
-        self.last_fault = ""
+        self.chores_at = self.mail_at = self.quiet_until = time.monotonic()
 
     def _scheduled(self, within: timedelta) -> list[FlowRunResponse]:
         """Earliest first."""
         return self.client.get_scheduled_flow_runs_for_deployments(
-            self.deployment_ids, datetime.now(UTC) + within
+            list(self.deployment_ids.values()), datetime.now(UTC) + within
         )
 
+    def _is_look(self, run: FlowRunResponse) -> bool:
+        """Whether it is a scheduled look in the inbox."""
+        return run.auto_scheduled and run.deployment_id == self.deployment_ids["inbox"]
+
     def _start(self, run: FlowRunResponse | None) -> None:
-        what = ["mail"] if run is None else ["scheduled" if run.auto_scheduled else "asked", run.id]
+        what = ["mail"] if run is None else ["look" if self._is_look(run) else "run", run.id]
         process = own_module(
             "scheduled", self.project.root, os.getpid(), *what, stdin=subprocess.DEVNULL
         )
@@ -84,11 +87,11 @@ class _Service:
     def _start_what_is_due(self) -> None:
         due = [run for run in self._scheduled(timedelta(0)) if run.id != self._own_run_id]
         # Looks in the inbox that fell due during a long run, or a stop, are one look.
-        looks = [run for run in due if run.auto_scheduled]
+        looks = list(filter(self._is_look, due))
         for run in looks[:-1]:
             self.client.delete_flow_run(run.id)
         if self.child is None:
-            if due := [run for run in due if not run.auto_scheduled] + looks[-1:]:
+            if due := [run for run in due if not self._is_look(run)] + looks[-1:]:
                 self._start(due[0])
             elif time.monotonic() >= self.mail_at:
                 self._start(None)
@@ -136,7 +139,7 @@ class _Service:
         vitals.write(self.project, vitals.Heartbeat("running", time.time(), self.url, next_at))
 
     def report(self, fault: str) -> None:
-        say(f"Error: {fault}")
+        runs.story.error("Error: %s", fault)
         runs.end_badly(self.project, [fault])
 
     def look(self) -> None:
@@ -147,10 +150,9 @@ class _Service:
                 self._do_chores()
             self._start_what_is_due()
         except Exception as error:  # A full disk passes, and the service must be there then.
-            fault = f"wellwatch serve has a fault: {in_words(error)}"
-            if fault[:60] != self.last_fault:
-                self.last_fault = fault[:60]
-                self.report(fault)
+            if time.monotonic() >= self.quiet_until:
+                self.quiet_until = time.monotonic() + _QUIET_S
+                self.report(f"wellwatch serve has a fault: {in_words(error)}")
 
 
 def keep_serving(project: Project, server: Process, url: str, stop: threading.Event) -> None:

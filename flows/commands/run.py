@@ -1,6 +1,7 @@
 """The command that runs the main job once."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -31,7 +32,8 @@ def show_story() -> None:
 
     class Saying(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            say(record.getMessage())
+            with suppress(OSError):  # The work goes on, though nobody is reading.
+                say(record.getMessage())
 
     story.addHandler(Saying())
 

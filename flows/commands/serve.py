@@ -11,6 +11,7 @@ import typer
 from hydro_tasks.records.errors import UserError
 
 from .common import project_of, say
+from .run import show_story
 
 # Another command holds the lock for a moment when it looks whether `serve` lives.
 _LOCK_WAIT_S = 2
@@ -30,6 +31,7 @@ def serve(ctx: typer.Context) -> None:
         only_one = vitals.lock(project, "serve").acquire(_LOCK_WAIT_S)
     except Timeout:
         raise UserError("wellwatch serve is running for this project already.") from None
+    show_story()
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())

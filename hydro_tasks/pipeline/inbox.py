@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Self
 
 from hydro_tasks.intake.limits import MAX_FILE_MB, SPLIT_IT
+from hydro_tasks.progress import console
 from hydro_tasks.records.errors import Refusal
 from hydro_tasks.settings.project import Project
 
@@ -83,8 +84,9 @@ def settled(project: Project) -> list[Entry]:
     if not files:
         return []
     settle_s = project.settings.service.settle_seconds
-    # A file server's clock can be ahead of ours.
-    time.sleep(max(settle_s - max(min(entry.age_s for entry in files), 0), 0))
+    youngest_s = max(min(entry.age_s for entry in files), 0)  # A file server's clock can be ahead.
+    with console.status("Making sure that the inbox's files are whole"):
+        time.sleep(max(settle_s - youngest_s, 0))
     writing = _open_for_writing()
     return [e for e in files if e.is_unchanged and str(e.path.resolve()) not in writing]
 

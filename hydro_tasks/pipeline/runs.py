@@ -154,8 +154,6 @@ def watched(project: Project) -> Iterator[None]:
 
 def load_unattended(root: Path) -> Project:
     """Load a project. If its settings are broken, the last sound ones say whom to tell."""
-    from hydro_tasks.reporting.pages import save
-
     try:
         project = Project.load(root)
     except UserError as error:
@@ -167,5 +165,7 @@ def load_unattended(root: Path) -> Project:
     path = vitals.private_folder(root) / "settings.json"
     with suppress(OSError):
         if not path.exists() or path.read_text("utf-8") != needed:
+            from hydro_tasks.reporting.pages import save
+
             save(path, needed)
     return project

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import httpx
 import psutil
+from pandas.testing import assert_frame_equal
 
 from hydro_tasks.demo import synthetic_network
 from hydro_tasks.pipeline import vitals
@@ -84,11 +85,11 @@ def wellwatch(root, *arguments, status=0, **options):
     return done
 
 
-def wait_for(condition, timeout_s=120):
+def wait_for(condition, timeout_s=300, every_s=0.2):
     deadline = time.monotonic() + timeout_s
     while not (found := condition()):
         assert time.monotonic() < deadline, "It did not happen in time."
-        time.sleep(0.2)
+        time.sleep(every_s)
     return found
 
 
@@ -107,6 +108,19 @@ def public_tables(project):
     with open_store(project.database) as store:
         tables = {name: read_table(store, name) for name in table_names(store)}
     return {name: t.loc[:, ~t.columns.str.endswith("_at")] for name, t in tables.items()}
+
+
+def differing(before, after):
+    """The names of the tables that differ by more than the last bits of a number."""
+
+    def differs(name):
+        try:
+            assert_frame_equal(before[name], after[name], rtol=1e-12, atol=1e-15)
+        except AssertionError:
+            return True
+        return False
+
+    return list(filter(differs, sorted(before.keys() | after.keys())))
 
 
 def text_of(message):

@@ -22,10 +22,6 @@ def exported(root, table):
     return pd.read_csv(io.StringIO(wellwatch(root, "export", table).stdout))
 
 
-def same_tables(before, after):
-    return before.keys() == after.keys() and all(before[n].equals(after[n]) for n in before)
-
-
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     """A demo that trains only one model, and what the command said."""
@@ -80,7 +76,7 @@ def test_telangana_from_three_files_to_one_mail(project, mailbox):
     before, report = rig.public_tables(project), Path(done.stdout.strip())
     written_at = report.stat().st_mtime_ns
     assert wellwatch(project.root, *command).stdout == done.stdout
-    assert same_tables(before, rig.public_tables(project))
+    assert rig.differing(before, rig.public_tables(project)) == []
     assert (len(mailbox.received), report.stat().st_mtime_ns) == (2, written_at)
     assert all(file.exists() for file in files)
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import stat
 import subprocess
 
@@ -69,6 +70,7 @@ def test_a_changed_schedule_applies_and_status_shows_it(served):
         return "-01-01T00:30:00" in (seen["next_run_at"] or "") and seen
 
     assert wait_for(status)["serve"]["state"] == "running"
+    assert sum(len(deployment["schedules"]) for deployment in serve.api("deployments/filter")) == 1
 
 
 def test_the_ui_shows_a_run_and_starts_one(served):
@@ -88,11 +90,16 @@ def test_the_ui_shows_a_run_and_starts_one(served):
         page.get_by_text("scores", exact=True).first.click()
         page.get_by_role("cell", name="linear").first.wait_for()
 
-        page.get_by_role("link", name="Deployments").first.click()
-        page.get_by_role("link", name="backup", exact=True).first.click()
-        page.get_by_role("button", name="Run", exact=True).click()
-        page.get_by_role("menuitem", name="Quick run").click()
-        wait_for(lambda: list(serve.project.root.glob("backups/*.zip")))
+        for deployment in ("inbox", "backup"):
+            page.get_by_role("link", name="Deployments").first.click()
+            page.get_by_role("link", name=deployment, exact=True).first.click()
+            page.get_by_role("button", name="Run", exact=True).click()
+            page.get_by_role("menuitem", name="Quick run").click()
+            with page.expect_response("**/create_flow_run"):
+                page.get_by_role("dialog").get_by_role("button", name="Run", exact=True).click()
+    wait_for(lambda: len(serve.runs("COMPLETED")) == 4)
+    assert {"Nothing new", "Backup"} < {run["name"] for run in serve.runs()}
+    assert len(list(serve.project.root.glob("backups/*.zip"))) == 1
     assert foreign == []
 
 
@@ -114,6 +121,21 @@ def test_a_run_by_hand_appears_with_its_stages_and_is_marked_if_killed(served, t
     own = {"flow_runs": {"id": {"any_": [run["id"]]}}, "sort": "EXPECTED_START_TIME_ASC"}
     wait_for(lambda: len(serve.api("task_runs/filter", **own)) == 7)
     assert serve.api("task_runs/filter", **own)[0]["name"] == "Read files"
+
+
+def test_other_commands_work_during_a_study(served, tmp_path):
+    serve, _ = served
+    root = serve.project.root
+    (tmp_path / "field.csv").write_text("Well,EC (uS/cm),pH\nW01,1500,7.3\n")
+    with subprocess.Popen([rig.WELLWATCH, "-C", root, "study", "iwqi"]) as study:
+        try:
+            wait_for(lambda: serve.runs("RUNNING"))
+            assert "45 samples" in wellwatch(root, "status").stdout
+            assert len(wellwatch(root, "export", "samples").stdout.splitlines()) == 46
+            assert "W01" in wellwatch(root, "screen", tmp_path / "field.csv", "--csv").stdout
+            assert study.poll() is None
+        finally:
+            study.send_signal(signal.SIGINT)
 
 
 def test_it_is_closed_and_keeps_its_secrets(served):

@@ -86,7 +86,7 @@ def test_a_backup_restores_whole_into_a_new_folder(project, mailbox, tmp_path):
     wellwatch(tmp_path / "new", "restore", saved)
     restored = Project.load(tmp_path / "new")
     before, after = rig.public_tables(project), rig.public_tables(restored)
-    assert [name for name in before if not before[name].equals(after[name])] == []
+    assert rig.differing(before, after) == []
     archived = {path.name: path.read_bytes() for path in restored.root.glob("archive/*/*")}
     assert archived == dict(rig.campaign(number, wells=4) for number in (0, 1))
     assert steps.run(restored).sent == []

@@ -47,8 +47,11 @@ def test_prefect_yaml_deploys_and_a_worker_sends_the_report(project, mailbox, tm
         [deployment] = api.post("deployments/filter").json()
         assert deployment["schedules"][0]["schedule"]["cron"] == "*/15 * * * *"
         rig.drop(project, *rig.campaign(0))
-        for _ in range(3):
-            api.post(f"deployments/{deployment['id']}/create_flow_run", json={}).raise_for_status()
+        create = f"deployments/{deployment['id']}/create_flow_run"
+        earlier = {"name": "Nothing new", "state": {"type": "COMPLETED"}}
+        api.post(create, json=earlier).raise_for_status()
+        for _ in range(2):
+            api.post(create, json={}).raise_for_status()
             prefect("worker start --pool wellwatch --run-once")
         runs = api.post("flow_runs/filter", json={"sort": "START_TIME_ASC"}).json()
     finally:
