@@ -1,6 +1,6 @@
 """The reader, the checks and the indices, for use from Python."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,18 +18,13 @@ if TYPE_CHECKING:
 __all__ = ["UserError", "check", "indices", "read"]
 
 
-def check(
-    *sources: str | Path | pd.DataFrame,
+def _preview(
+    sources: Sequence[str | Path | pd.DataFrame],
+    with_results: bool,
     maps: Mapping[str, str] | None = None,
     project: str | Path | None = None,
     **options: Any,
 ) -> "Preview":
-    """Read, check and score files, or DataFrames laid out like them. Nothing is stored.
-
-    Gives the tables `samples`, `results`, `findings`, `sites` and `campaigns`, and `receipts` with
-    the reader's notes. `maps` and the `options` (`campaign`, `date_order`, `decimal_mark`, `crs`)
-    are those of the command line. Raises `UserError` if a source is refused.
-    """
     from hydro_tasks.pipeline.inbox import deliveries_among
     from hydro_tasks.pipeline.preview import Source, preview_sources
     from hydro_tasks.settings.project import Project
@@ -43,17 +38,30 @@ def check(
             deliveries += [d for d in deliveries_among([Path(source)]) if d not in deliveries]
     mappings = tuple(f"{header}={target}" for header, target in (maps or {}).items())
     settings = Project.load(Path(project)) if project else Project.none()
-    seen = preview_sources(
-        deliveries, Options(maps=mappings, **options), settings, with_results=True
-    )
+    seen = preview_sources(deliveries, Options(maps=mappings, **options), settings, with_results)
     if faults := [fault for r in seen.receipts if r.refused for fault in r.details]:
         raise Refusal(faults)
     return seen
 
 
+def check(
+    *sources: str | Path | pd.DataFrame,
+    maps: Mapping[str, str] | None = None,
+    project: str | Path | None = None,
+    **options: Any,
+) -> "Preview":
+    """Read, check and score files, or DataFrames laid out like them. Nothing is stored.
+
+    Gives the tables `samples`, `results`, `findings`, `sites` and `campaigns`, and `receipts` with
+    the reader's notes. `maps` and the `options` (`campaign`, `date_order`, `decimal_mark`, `crs`)
+    are those of the command line. Raises `UserError` if a source is refused.
+    """
+    return _preview(sources, True, maps, project, **options)
+
+
 def read(*sources: str | Path | pd.DataFrame, **options: Any) -> pd.DataFrame:
     """The `samples` table of `check`: one row a sample, in standard units, with its status."""
-    return check(*sources, **options).samples
+    return _preview(sources, False, **options).samples
 
 
 def indices(samples: pd.DataFrame, **settings: Any) -> pd.DataFrame:

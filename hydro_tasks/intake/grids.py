@@ -9,16 +9,17 @@ import io
 import pickle
 import subprocess
 import sys
-from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from itertools import count, islice
+from functools import partial
+from itertools import chain, count, islice
 from typing import Any, Self
 
 import charset_normalizer
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from hydro_tasks.intake import limits
@@ -33,6 +34,7 @@ EMPTY = 0
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # Nearly any bytes are valid Windows-1252, so it is taken only where nothing else fits.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_CELLS_AT_ONCE = 10_000  # few enough to stay in the processor's cache
 _SEND_A_TABLE = "Ask the lab for the results as .xlsx or .csv."
 
 
@@ -70,21 +72,46 @@ class Grid:
         return f"{self.file}{sheet}{cell}"
 
 
-def _encode(file: str, rows: Iterable[Sequence[Any]], code_of: Mapping[Any, int]) -> Grid:
-    flat, lengths, width = array("i"), [], 0
+def _measured(
+    file: str, rows: Iterable[Sequence[Any]], lengths: list[int]
+) -> Iterator[Sequence[Any]]:
+    """Note each row's length, and stop at the first that takes the grid past a limit."""
+    width, most_rows = 0, limits.MAX_ROWS
     for row in rows:
         lengths.append(len(row))
-        width = max(width, len(row))
-        for size, limit, what in (
-            (width, limits.MAX_COLUMNS, "columns"),
-            (len(lengths), limits.MAX_ROWS, "rows"),
-            (width * len(lengths), limits.MAX_CELLS, "cells"),
-        ):
-            if size > limit:
-                raise Refusal(f"{file}: it has more than {limit:,} {what}. {limits.SPLIT_IT}")
-        flat.extend(map(code_of.__getitem__, row))
-    row_lengths = np.array(lengths, dtype=np.int64)
-    codes = np.zeros((len(lengths), width), dtype=np.int32)
+        if len(row) > width or len(lengths) > most_rows:
+            width = max(width, len(row), 1)
+            most_rows = min(limits.MAX_ROWS, limits.MAX_CELLS // width)
+            for size, limit, what in (
+                (width, limits.MAX_COLUMNS, "columns"),
+                (len(lengths), limits.MAX_ROWS, "rows"),
+                (width * len(lengths), limits.MAX_CELLS, "cells"),
+            ):
+                if size > limit:
+                    raise Refusal(f"{file}: it has more than {limit:,} {what}. {limits.SPLIT_IT}")
+        yield row
+
+
+def _cell_codes(cells: Iterable[Any], code_of: Mapping[Any, int]) -> Codes:
+    return np.fromiter(map(code_of.__getitem__, cells), np.int32)
+
+
+def _text_codes(cells: Iterator[str], code_of: Mapping[Any, int]) -> Codes:
+    """Where every cell is text, Arrow finds the distinct ones much faster than a dict does."""
+    pieces = iter(lambda: list(islice(cells, _CELLS_AT_ONCE)), [])
+    texts = pa.chunked_array([pa.array(piece, pa.string()) for piece in pieces], pa.string())
+    encoded = texts.dictionary_encode().combine_chunks()
+    return _cell_codes(encoded.dictionary.to_pylist(), code_of)[encoded.indices.to_numpy()]
+
+
+def _encode(
+    file: str, rows: Iterable[Sequence[Any]], codes_of: Callable[[Iterator[Any]], Codes]
+) -> Grid:
+    lengths: list[int] = []
+    flat = codes_of(chain.from_iterable(_measured(file, rows, lengths)))
+    row_lengths, width = np.array(lengths, dtype=np.int64), max(lengths, default=0)
+    # A grid is read column by column.
+    codes = np.zeros((len(lengths), width), dtype=np.int32, order="F")
     codes[np.arange(width) < row_lengths[:, None]] = flat
     return Grid(file, "", codes, row_lengths=row_lengths)
 
@@ -114,7 +141,9 @@ def _text_grid(
         _short_lines(file, lines), delimiter=separator, skipinitialspace=True, strict=True
     )
     try:
-        return replace(_encode(file, rows, code_of), separator=separator)
+        return replace(
+            _encode(file, rows, partial(_text_codes, code_of=code_of)), separator=separator
+        )
     except csv.Error as error:
         raise Refusal(
             f"{file}, line {rows.line_num} or above: a quotation mark is out of place ({error}). "
@@ -150,7 +179,10 @@ def _sheets(file: str, content: bytes) -> Sheets:
 def _as_text(content: object) -> str:
     if isinstance(content, str):
         return content.strip().strip("\ufeff\u200b\x1a")[: limits.MAX_CELL_CHARACTERS]
-    return f"{content:.15g}" if isinstance(content, float) else str(content)
+    if isinstance(content, float):
+        # A site's number can be longer than 15 digits.
+        return str(int(content)) if content.is_integer() else f"{content:.15g}"
+    return str(content)
 
 
 def read_grids(
@@ -169,7 +201,8 @@ def read_grids(
             if rows is None:
                 notes.append(Note("sheet_hidden", {"sheet": sheet}))
             else:
-                grids.append(replace(_encode(file, rows, code_of), sheet=sheet, row_lengths=None))
+                grid = _encode(file, rows, partial(_cell_codes, code_of=code_of))
+                grids.append(replace(grid, sheet=sheet, row_lengths=None))
     contents = Contents(
         np.array([_as_text(content) for content in code_of], dtype=object),
         np.array([c if type(c) in (int, float) else np.nan for c in code_of], dtype=np.float64),

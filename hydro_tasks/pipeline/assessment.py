@@ -1,6 +1,8 @@
 """Brings sites, campaigns, samples and findings up to date with the facts and the settings."""
 
 import hashlib
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -103,13 +105,16 @@ def _rebuild(store: Store, records: "pd.DataFrame", series: "pd.DataFrame", rule
     records = records[records["order"] >= 0].sort_values("order", kind="stable")
     batch_of_campaign = records.groupby("order").size().cumsum() // _RECORDS_PER_BATCH
     batches = records.groupby(batch_of_campaign.to_numpy()[records["order"]])
-    for _, own in progress(batches, "Checking samples", batches.ngroups):
-        batch = assemble(own, series, samples.results_of(store, own))
-        if len(batch.samples):
-            campaigns = list(own["campaign"].unique())
-            earlier = samples.site_history(
-                store, campaigns[0], history.COLUMNS, history.SAMPLES_REMEMBERED
-            )
-            derived.replace_campaigns(
-                store, _STAGE, "", campaigns, assess_batch(batch, earlier, rules)
-            )
+    earlier = samples.site_history(store, history.COLUMNS, history.SAMPLES_REMEMBERED)
+    # While one batch is checked, a thread of the store's writes the last and reads the next.
+    with ThreadPoolExecutor(1) as clerk:
+        fetches = ((own, clerk.submit(samples.results_of, store, own)) for _, own in batches)
+        one_ahead = (current for current, _ in pairwise(chain(fetches, [None])) if current)
+        written = clerk.submit(lambda: None)
+        for own, results in progress(one_ahead, "Checking samples", batches.ngroups):
+            batch, names = assemble(own, series, results.result()), list(own["campaign"].unique())
+            if len(batch.samples):
+                tables, earlier = assess_batch(batch, earlier, rules)
+                written.result()
+                written = clerk.submit(derived.replace_campaigns, store, _STAGE, "", names, tables)
+        written.result()

@@ -93,8 +93,13 @@ def _scored(batch: Batch, values: Values, settings: Settings) -> pd.DataFrame:
     return pd.concat(parts, axis=1).assign(**counts)
 
 
-def assess_batch(batch: Batch, earlier: pd.DataFrame, rules: Rules) -> dict[str, pd.DataFrame]:
-    """The derived tables' rows. `earlier` holds the sites' last usable samples before the batch."""
+def assess_batch(
+    batch: Batch, earlier: pd.DataFrame, rules: Rules
+) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
+    """The derived tables' rows, and what is `earlier` for the next batch.
+
+    `earlier` holds the sites' last usable samples before the batch.
+    """
     checks, samples, count = rules.settings.checks, batch.samples, len(batch.samples)
     values = usable_values(batch, suites.suite_parameters(checks))
     scored = _scored(batch, values, rules.settings)
@@ -103,10 +108,12 @@ def assess_batch(batch: Batch, earlier: pd.DataFrame, rules: Rules) -> dict[str,
     tested = tested.join(samples[["is_named", "is_repeat", "file_id"]])[~is_blank]
     campaigns = [own for _, own in tested.groupby("campaign", sort=False)]
     built_in = [expectation for name in _SUITES for expectation in suites.built_in(name)]
+    # Great Expectations hashes and copies the whole table that it is given.
+    named = {c for e in built_in for c in (e["kwargs"]["column"], *e["meta"].get("shows", ()))}
     found = gathered(
         [
             values.findings,
-            _suite_findings(tested, built_in, rules),
+            _suite_findings(tested[sorted(named)], built_in, rules),
             *(
                 _suite_findings(own, rules.own_expectations, rules)
                 for own in campaigns
@@ -137,7 +144,7 @@ def assess_batch(batch: Batch, earlier: pd.DataFrame, rules: Rules) -> dict[str,
         for _, in_file in own.groupby("file_id"):
             later += columns.computed_columns(values.reported.loc[in_file.index], in_file)
             later += columns.fillers(values.plain.loc[in_file.index])
-        earlier = history.remembered(earlier, own[~held[own.index]])
+        earlier = history.remembered(earlier, own, held[own.index])
     found = gathered([found, *later])
     flagged = _marked(count, found[found["severity"] != "note"])
     scored["status"] = np.select([held, flagged], ["held", "flagged"], "accepted")
@@ -147,10 +154,11 @@ def assess_batch(batch: Batch, earlier: pd.DataFrame, rules: Rules) -> dict[str,
         return table.drop(columns="sample").join(owners)
 
     record, result = ["sample", "delivery_id", "record_no"], ["series_no", "superseded"]
-    return {
+    tables = {
         "samples": scored,
         "findings": located(columns.collapsed(found, batch), batch),
         "qualified_values": identified(values.qualified, "sample_id", "campaign"),
         "record_samples": identified(batch.records[record], "sample_id", "campaign"),
         "unused_results": identified(batch.unused[record + result], "campaign"),
     }
+    return tables, earlier

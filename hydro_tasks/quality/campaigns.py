@@ -8,6 +8,7 @@ import pandas as pd
 
 from hydro_tasks.catalog.periods import date_in
 from hydro_tasks.catalog.words import plain
+from hydro_tasks.quality.recurring import split_recurring
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.settings.reading import NetworkSettings
 
@@ -30,10 +31,10 @@ def _round_starts(visits: pd.DataFrame) -> Iterator[pd.Timestamp]:
     for _, stretch in visits.groupby(stretches):
         site_count = stretch["site"].nunique()
         repeated = len(stretch) >= 1.5 * site_count
-        start, seen = stretch["day"].iloc[0], set[str]()
+        start, seen = stretch["day"].iloc[0], set[int]()
         yield start
         for _, today in stretch.groupby("day"):
-            day, sites = today["day"].iloc[0], set(today["site"])
+            day, sites = today["day"].iloc[0], set(today["site"].tolist())
             again = 2 * len(sites & seen) > len(sites) and 2 * len(seen) >= min(
                 site_count, 2 * len(sites)
             )
@@ -49,7 +50,8 @@ def _by_dates(visits: pd.DataFrame, period: str) -> "pd.Series[str]":
     """A campaign's name for each of the visits' days."""
     days = pd.DatetimeIndex(visits["day"].unique()).sort_values()
     if period == "auto":
-        starts = pd.DatetimeIndex(list(_round_starts(visits.drop_duplicates().sort_values("day"))))
+        numbered = visits.assign(site=pd.factorize(visits["site"])[0]).drop_duplicates()
+        starts = pd.DatetimeIndex(list(_round_starts(numbered.sort_values("day"))))
         months = starts.strftime("%Y-%m")
         names = months.where(~months.duplicated(), starts.strftime("%Y-%m-%d"))
         names = names[starts.searchsorted(days, side="right") - 1]
@@ -91,9 +93,8 @@ def identify_campaigns(records: pd.DataFrame, settings: NetworkSettings) -> "pd.
         names = names.fillna(_adopted(unnamed, visits.assign(campaign=names)[names.notna()]))
     positions, spellings = pd.factorize(names)
     first = pd.Series(spellings).groupby(spellings.map(campaign_key)).transform("first")
-    return pd.Series(first.array[positions], index=sampled.index, dtype="str").reindex(
-        records.index
-    )
+    names = pd.Series(first.array[positions], index=sampled.index, dtype="str")
+    return split_recurring(names, visits["site"], visits["day"]).reindex(records.index)
 
 
 def order_campaigns(records: pd.DataFrame, settings: NetworkSettings, strict: bool) -> pd.DataFrame:

@@ -44,20 +44,21 @@ def computed_columns(reported: pd.DataFrame, measures: pd.DataFrame) -> Iterator
 def fillers(plain_values: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """One value far too often, or a major ion that is exactly zero."""
     for code, parameter in PARAMETERS.items():
-        column = plain_values.get(parameter.column, pd.Series()).dropna()
+        if parameter.column not in plain_values:
+            continue
+        column = plain_values[parameter.column].dropna()
         if len(column) < _FEWEST_SAMPLES:
             continue
-        counts = column.value_counts()
-        others = counts.drop(0, errors="ignore")
-        suspects = [0.0] if code in MAJOR_IONS and counts.get(0, 0) >= 3 else []
-        if len(others) and code not in {"co3", "temperature"}:
-            runner_up = others.iloc[1] if len(others) > 1 else 1
-            if others.iloc[0] >= max(5, 0.15 * len(column), 4 * runner_up):
-                suspects.append(others.index[0])
-        for value in suspects:
+        distinct, counts = np.unique(column, return_counts=True)
+        suspects = (distinct == 0) & (counts >= 3) & (code in MAJOR_IONS)
+        if code not in {"co3", "temperature"}:
+            others = np.where(distinct == 0, 0, counts)
+            runner_up = np.sort(np.append(others, 0))[-2]
+            suspects |= others >= max(5, 0.15 * len(column), 4 * runner_up)
+        for value, count in zip(distinct[suspects], counts[suspects], strict=True):
             shown = {
                 "value": rounded(np.array([value]), 6)[0],
-                "count": counts[value],
+                "count": count,
                 "total": len(column),
             }
             yield column_finding(column.index[column == value][0], "filler_value", code, **shown)

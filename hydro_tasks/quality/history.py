@@ -8,7 +8,7 @@ import pandas as pd
 
 from hydro_tasks.catalog.parameters import MAJOR_IONS, PARAMETERS
 from hydro_tasks.quality.findings import column_finding, findings, rounded
-from hydro_tasks.records.arrays import Floats, Integers
+from hydro_tasks.records.arrays import Booleans, Floats, Integers
 
 SAMPLES_REMEMBERED = 6
 # The parameters that are followed, each with a level under which a change means little.
@@ -55,9 +55,15 @@ class Expected:
         return (logs(values) - self.usual[rows] - self.shift) / self.scatter
 
 
+def _by_site(history: pd.DataFrame, samples: pd.DataFrame) -> tuple[pd.DataFrame, Integers]:
+    """The history indexed by a number for each site, and the samples' numbers."""
+    numbers = pd.factorize(pd.concat([history["site"], samples["site"]]))[0]
+    return history[COLUMNS].set_axis(numbers[: len(history)]), numbers[len(history) :]
+
+
 def expected_from(history: pd.DataFrame, samples: pd.DataFrame) -> Expected:
-    medians = history.groupby("site")[COLUMNS].median()
-    usual = logs(medians.reindex(samples["site"]).to_numpy(np.float64))
+    earlier, sites = _by_site(history, samples)
+    usual = logs(earlier.groupby(level=0).median().reindex(sites).to_numpy(np.float64))
     changes = pd.DataFrame(logs(samples[COLUMNS].to_numpy()) - usual)
     enough = (changes.count() >= _SITES_FOR_SCATTER).to_numpy()
     shift = np.where(enough, changes.median(), 0)
@@ -65,10 +71,15 @@ def expected_from(history: pd.DataFrame, samples: pd.DataFrame) -> Expected:
     return Expected(usual, shift, np.where(enough, scatter, _ASSUMED_SCATTER))
 
 
-def remembered(history: pd.DataFrame, usable: pd.DataFrame) -> pd.DataFrame:
+def remembered(history: pd.DataFrame, samples: pd.DataFrame, held: Booleans) -> pd.DataFrame:
     """The history once a campaign's usable samples have joined it."""
-    newest = usable[usable["kind"] == "routine"].sort_values("sample_id")[["site", *COLUMNS]]
-    return pd.concat([history, newest], ignore_index=True).groupby("site").tail(SAMPLES_REMEMBERED)
+    usable = samples.loc[~held & (samples["kind"] == "routine"), ["sample_id", "site", *COLUMNS]]
+    newest = usable.sort_values("sample_id").drop(columns="sample_id")
+    return (
+        pd.concat([history, newest], ignore_index=True)
+        .groupby("site", sort=False)
+        .tail(SAMPLES_REMEMBERED)
+    )
 
 
 def jumps(samples: pd.DataFrame, expected: Expected, sigmas: float) -> Iterator[pd.DataFrame]:
@@ -87,6 +98,7 @@ def jumps(samples: pd.DataFrame, expected: Expected, sigmas: float) -> Iterator[
 
 def copies(samples: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
     columns = [PARAMETERS[code].column for code in MAJOR_IONS]
-    previous = history.drop_duplicates("site", keep="last").set_index("site")
-    same = previous.reindex(samples["site"])[columns].to_numpy() == samples[columns].to_numpy()
+    earlier, sites = _by_site(history, samples)
+    previous = earlier.loc[~earlier.index.duplicated(keep="last"), columns]
+    same = previous.reindex(sites).to_numpy() == samples[columns].to_numpy()
     return findings(samples.index[same.all(axis=1)], "copied_from_history", "flag")

@@ -107,9 +107,7 @@ class Plausibility:
         """Of `values`, taken as the analyses of the campaign's `rows`."""
         followed = values[:, :_FOLLOWED]
         deviations = np.nan_to_num(history.logs(followed) - self.ion_mean)
-        distance = np.einsum(
-            "ij,jk,ik->i", deviations, self.ion_precision, deviations, optimize=True
-        )
+        distance = np.sum(deviations @ self.ion_precision * deviations, axis=1)
         # A site's ions move together, so its history counts for less than ten separate tests.
         from_history = np.sum(_student(self.expected.sigmas(followed, rows) ** 2), axis=1) / 2
         return np.asarray(self.disagreement(values) + _student(distance, _FOLLOWED) + from_history)

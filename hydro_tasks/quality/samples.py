@@ -124,7 +124,7 @@ def assemble(records: pd.DataFrame, series: pd.DataFrame, results: pd.DataFrame)
     sample = records["sample"].to_numpy()[results["record"]]
     factor, shift = (series[name].to_numpy()[results["series"]] for name in ("factor", "shift"))
     results = results.assign(sample=sample, value=results["number"].to_numpy() * factor + shift)
-    present, column = np.unique(parameter, return_inverse=True)
+    column, present = pd.factorize(parameter, sort=True)
     slot = column * len(samples) + sample
     contested = known & (np.bincount(slot) > 1)[slot]
     in_file_order = (

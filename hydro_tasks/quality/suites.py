@@ -3,7 +3,7 @@
 import logging
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -32,7 +32,8 @@ class Failure:
     rows: Integers
 
 
-def built_in(name: str, parameters: Iterable[str] = ()) -> list[Expectation]:
+@cache
+def built_in(name: str, parameters: tuple[str, ...] = ()) -> list[Expectation]:
     """One of our suites. One that is written for each parameter is repeated for `parameters`."""
     text = (files("hydro_tasks.expectations") / f"{name}.yaml").read_text("utf-8")
     suite = yaml.safe_load(text)

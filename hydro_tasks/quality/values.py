@@ -67,7 +67,7 @@ def usable_values(batch: Batch, thresholds: Mapping[str, float]) -> Values:
     ]
     is_blank = (batch.samples["kind"] == "blank").to_numpy()
     tested = values.mask((qualifiers == _BELOW) | (values.eq(0) & is_blank[:, None])).round(9)
-    for failure in suites.validate(tested, suites.built_in("ranges", column), thresholds):
+    for failure in suites.validate(tested, suites.built_in("ranges", tuple(column)), thresholds):
         code, check = failure.meta["parameter"], failure.meta["check"]
         rows = failure.rows[values[column[code]].notna().to_numpy()[failure.rows]]
         rows = rows if check == "impossible" else rows[~is_blank[rows]]

@@ -82,20 +82,17 @@ def results_of(store: Store, records: "pd.DataFrame") -> "pd.DataFrame":
         )
 
 
-def site_history(store: Store, before: str, columns: Sequence[str], most: int) -> "pd.DataFrame":
-    """Each site's last usable samples before a campaign, oldest first."""
+def site_history(store: Store, columns: Sequence[str], most: int) -> "pd.DataFrame":
+    """Each site's last usable samples, oldest first."""
     return store.frame(
         f"""
         SELECT site, {", ".join(columns)}
         FROM derived.samples JOIN derived.campaigns USING (campaign)
-        WHERE kind = 'routine' AND status != 'held' AND campaign_order < (
-            SELECT campaign_order FROM derived.campaigns WHERE campaign = $before
-        )
+        WHERE kind = 'routine' AND status != 'held'
         QUALIFY row_number() OVER (
             PARTITION BY site ORDER BY campaign_order DESC, sample_id DESC
         ) <= $most
         ORDER BY campaign_order, sample_id
         """,
-        before=before,
         most=most,
     )
