@@ -101,7 +101,8 @@ def _text_codes(cells: Iterator[str], code_of: Mapping[Any, int]) -> Codes:
     pieces = iter(lambda: list(islice(cells, _CELLS_AT_ONCE)), [])
     texts = pa.chunked_array([pa.array(piece, pa.string()) for piece in pieces], pa.string())
     encoded = texts.dictionary_encode().combine_chunks()
-    return _cell_codes(encoded.dictionary.to_pylist(), code_of)[encoded.indices.to_numpy()]
+    positions: Codes = encoded.indices.to_numpy()
+    return _cell_codes(encoded.dictionary.to_pylist(), code_of)[positions]
 
 
 def _encode(

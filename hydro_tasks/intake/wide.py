@@ -94,8 +94,10 @@ def drop_repeated_columns(all_series: list[Series], context: Context) -> None:
             continue
         key = (id(series.table), series.parameter, header.fraction, header.origin)
         used = first.setdefault(key, series)
+        if used is series:
+            continue
         _, ours, theirs = np.intersect1d(series.positions, used.positions, return_indices=True)
-        if used is series or not len(ours):
+        if not len(ours):
             continue
         values = series.numbers[ours] * series.scale()[0], used.numbers[theirs] * used.scale()[0]
         agree = np.isclose(*values, rtol=0.05, equal_nan=True).mean() >= 0.8
