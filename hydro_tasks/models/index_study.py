@@ -27,7 +27,8 @@ class FoldResult:
     """What one fold chose, and each model's result."""
 
     split: Split
-    # input, vif, outcome (collinear, eliminated or selected); None where nothing was selected.
+    # input, vif, vif_after_dropping, outcome (collinear, eliminated or selected).
+    # None where only the linear model, which selects nothing, was run.
     inputs: pd.DataFrame | None
     models: dict[str, dict[str, Any]]
 
@@ -84,36 +85,28 @@ def run_folds(
 ) -> list[FoldResult]:
     """Select inputs, scale, tune, fit and predict in each fold, from its training rows alone."""
     selections = _select(folds, plan, engine) if set(models) != {"linear"} else {}
-    jobs, preparations = {}, {}
+    jobs: dict[tuple[Split, str], Job] = {}
+    preparations = {}
     for split in folds:
-        training = split.training
+        training, final = split.training, split.test.empty
         target, tuning = training[TARGET].to_numpy(), plan.tuning_rows(len(training))
         for model in models:
+            if final and not plan.keep_models and model != EXPLAINED:
+                continue
             names = list(selection.COMPONENTS)
             if model != "linear":
                 names = selections[split].query("outcome == 'selected'")["input"].tolist()
             preparation = preparations[split, model] = Preparation.learn(training, names)
-            known = (model, preparation.scaled(training), target)
-            jobs[split, model] = (
-                Job(f"{split}: {model}", fit_final, *known, tuning)
-                if split.test.empty
-                else Job(
-                    f"{split}: {model}",
-                    learners.tune_and_predict,
-                    *known,
-                    preparation.scaled(split.test),
-                    tuning,
-                )
-            )
-    results = engine.run(jobs, "Tuning models")
-    return [
-        FoldResult(
-            split,
-            selections.get(split),
-            {m: {**results[split, m], "preparation": preparations[split, m]} for m in models},
-        )
-        for split in folds
-    ]
+            name, known = f"{split}: {model}", (model, preparation.scaled(training), target)
+            if final:
+                jobs[split, model] = Job(name, fit_final, *known, tuning)
+            else:
+                new = preparation.scaled(split.test)
+                jobs[split, model] = Job(name, learners.tune_and_predict, *known, new, tuning)
+    found = {split: FoldResult(split, selections.get(split), {}) for split in folds}
+    for (split, model), result in engine.run(jobs, "Tuning models").items():
+        found[split].models[model] = {**result, "preparation": preparations[split, model]}
+    return list(found.values())
 
 
 def _choices(results: Sequence[FoldResult]) -> dict[str, pd.DataFrame]:

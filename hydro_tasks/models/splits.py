@@ -29,6 +29,8 @@ class Plan:
     held_out_campaigns: int | None = None
     well_groups: int | None = None
     tuning_samples: int | None = None
+    # Whether every model is also fitted on all samples, or only the one that SHAP explains.
+    keep_models: bool = False
 
     def tuning_rows(self, count: int) -> Integers:
         """Which of a fold's training rows choose its inputs and settings."""

@@ -46,9 +46,14 @@ def with_available(result: "Study", available: int) -> "Study":
     return replace(result, card=replace(result.card, scheme=scheme))
 
 
+def _bounds(project: Project) -> tuple[int, int, int]:
+    settings = project.settings.models
+    return settings.held_out_campaigns, settings.well_groups, settings.tuning_samples
+
+
 def _stale_studies(project: Project) -> list[_Stale]:
     settings = project.settings.models
-    bounds = (settings.tuning_samples, settings.held_out_campaigns, settings.well_groups)
+    bounds = _bounds(project)
     stale = []
     with open_store(project.database) as store:
         for study, offered in (("iwqi", INDEX_MODELS), ("alkalinity", TREE_MODELS)):
@@ -68,10 +73,7 @@ def _train(stale: _Stale, project: Project, engine: Engine) -> "Study":
     from hydro_tasks.models import alkalinity, index_study
     from hydro_tasks.models.splits import Plan
 
-    settings = project.settings.models
-    plan = Plan(
-        ("loco", "lowo"), settings.held_out_campaigns, settings.well_groups, settings.tuning_samples
-    )
+    plan = Plan(("loco", "lowo"), *_bounds(project), keep_models=True)
     run = index_study.study if stale.study == "iwqi" else alkalinity.revalidate
     return with_available(run(stale.samples, stale.models, plan, engine), stale.available)
 
