@@ -25,4 +25,4 @@ def split_recurring(
     later = visits.dropna(subset="start")
     later = later[later.groupby(["name", "start"])["again"].transform("mean") >= 0.5]
     renamed = later["name"] + " " + later["start"].dt.strftime("%Y")
-    return renamed.reindex(names.index).fillna(names)
+    return names.mask(names.index.isin(renamed.index), renamed)

@@ -263,3 +263,9 @@ def test_a_sites_file_in_a_projected_system():
     assert (
         read(with_cell(table, 1, "Use", "irrigation and homes")).records["site_use"][0] == "mixed"
     )
+
+
+def test_a_long_number_in_a_workbook_stays_a_site_of_its_own():
+    names = [1000000000000001, 1000000000000002]
+    table = [["Well", "Date", "EC"], *([name, "2024-05-14", 500] for name in names)]
+    assert list(values(read(workbook({"Sheet1": table})))) == [str(name) for name in names]

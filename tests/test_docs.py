@@ -1,0 +1,84 @@
+"""The manual says what the product does."""
+
+import re
+import shlex
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+import typer
+from hydro_tasks.flows.cli import cli
+
+from hydro_tasks.catalog.messages import ENGLISH
+from hydro_tasks.quality.suites import from_user
+from hydro_tasks.settings.project import Settings
+from hydro_tasks.settings.template import commented_settings
+from hydro_tasks.store.database import open_store
+from hydro_tasks.store.derived import reset
+from hydro_tasks.store.exports import table_names
+
+ROOT = Path(__file__).parents[1]
+PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+
+
+def page(name):
+    return PAGES[name].read_text("utf-8")
+
+
+def blocks(name, language):
+    return re.findall(rf"(?ms)^```(?:{language})\n(.*?)^```", page(name))
+
+
+def test_the_tutorial_and_the_python_example_work_as_written(tmp_path):
+    (tmp_path / "may.csv").write_text(blocks("tutorial", "csv")[0], "utf-8")
+    settings, printed = tmp_path / "valley" / "wellwatch.toml", ""
+    for language, block in re.findall(r"(?ms)^```(console|toml)\n(.*?)^```", page("tutorial")):
+        for section in block.split("\n\n") if language == "toml" else ():
+            heading = section.splitlines()[0]
+            settings.write_text(
+                settings.read_text("utf-8").replace(f"\n{heading}\n", f"\n{section}\n"), "utf-8"
+            )
+        for line in re.findall(r"(?m)^\$ wellwatch (.*)", block):
+            command = [Path(sys.executable).with_name("wellwatch"), *shlex.split(line)]
+            done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
+            assert done.returncode == 0, done.stderr
+            printed += done.stdout + done.stderr
+    assert "School, may.csv G3: Likely cause: a slipped decimal point" in printed
+    assert "corrected to 98 mg/L" in printed
+    assert len(list(tmp_path.glob("valley/outbox/*.eml"))) == 2
+    assert (tmp_path / "alerts.xlsx").exists()
+    example = [sys.executable, "-c", blocks("tables", "python")[0]]
+    assert b"G3" in subprocess.run(example, cwd=tmp_path, capture_output=True, check=True).stdout
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_every_command_shown_has_options_that_exist(name):
+    shown = re.findall(r"(?m)(?:^|^\$ |`)wellwatch ((?:-C \S+ )?[a-z][^`#|\n]*)", page(name))
+    for line in shown:
+        command, words = typer.main.get_command(cli), re.sub(r"^-C \S+ ", "", line).split()
+        while words and hasattr(command, "commands"):
+            command = command.commands[words.pop(0).rstrip("\\")]
+        known = {option for parameter in command.params for option in parameter.opts} | {"--help"}
+        assert set(re.findall(r"(?<![\w-])--[a-z-]+", line)) <= known, line
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_links_lead_somewhere_and_settings_shown_are_valid(name):
+    for target in re.findall(r"\]\((?!http)([^)#]+)", page(name)):
+        assert (PAGES[name].parent / target).exists(), target
+    for block in blocks(name, "toml"):
+        Settings.model_validate(tomllib.loads(block))
+
+
+def test_the_reference_pages_are_complete():
+    assert blocks("settings", "toml")[0].strip() == commented_settings({}).strip()
+    assert [
+        name for name in typer.main.get_command(cli).commands if f"`{name}" not in page("commands")
+    ] == []
+    with open_store(None) as store:
+        reset(store)
+        assert [name for name in table_names(store) if f"`{name}`" not in page("tables")] == []
+    assert set(re.findall(r"(?m)^\| `([a-z_]+)`", page("checks"))) <= ENGLISH.keys()
+    assert from_user("example", blocks("checks", "yaml")[0])[0]["meta"]["severity"] == "hold"
