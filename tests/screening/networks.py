@@ -19,7 +19,7 @@ _NAMES = {
     "Longitude": "longitude",
     "pH": "ph",
     "EC (µS/cm)": "ec_us_cm",
-    **{f"{ion} (mg/L)": f"{ion.lower()}_mg_l" for ion in "Ca Mg Na K HCO3 Cl SO4 NO3".split()},  # noqa: SIM905
+    **{f"{ion} (mg/L)": f"{ion.lower()}_mg_l" for ion in "Ca Mg Na K HCO3 Cl SO4 NO3".split()},
 }
 LAB = list(_NAMES.values())
 
