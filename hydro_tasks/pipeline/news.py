@@ -5,6 +5,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from hydro_tasks.records.errors import UserError
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store.alerts import campaign_names
 from hydro_tasks.store.database import Store, open_store
@@ -41,8 +42,14 @@ def queue_news(project: Project) -> Path | None:
 
         letters = Letters(project, names[-1])
         path = letters.write_report()
+        faults = []
         for reader in project.settings.mail.readers:
-            letters.queue_news(reader)
+            try:
+                letters.queue_news(reader)
+            except UserError as error:  # One reader's settings must not hold up the others' mail.
+                faults.append(str(error))
+        if faults:
+            raise UserError("\n".join(faults))
         with open_store(project.database) as store:
             note_reported(store, fingerprint, path.name)
         return path

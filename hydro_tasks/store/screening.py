@@ -103,6 +103,7 @@ def carbonate_samples(store: Store, names: Sequence[str]) -> "pd.DataFrame":
             WHERE parameter IN ('alkalinity', 'hco3') AND qualifier != ''
         ) AS untitrated
         FROM derived.site_samples WHERE campaign IN (SELECT unnest($names::VARCHAR[]))
+        ORDER BY campaign_order, site
         """,
         names=list(names),
     )

@@ -7,7 +7,9 @@ import pytest
 from hydro_tasks.flows.cli import cli
 from typer.testing import CliRunner
 
+from hydro_tasks.pipeline.mail import send_queued
 from hydro_tasks.pipeline.news import queue_news
+from hydro_tasks.records.errors import UserError
 from tests.alerts.campaigns import nitrate_file, run
 from tests.projects import make_project
 
@@ -164,3 +166,12 @@ def test_past_reports_and_acknowledgements_from_the_command_line(project):
     page = queue_news(project).read_text("utf-8")
     assert "1 well of 2 needs action" in page
     assert "Acknowledged: Tap closed" in page
+
+
+def test_one_readers_unknown_language_does_not_hold_up_the_others(tmp_path):
+    settings = """[mail]
+    recipients = [{address = "a@example.org", language = "de"}, "b@example.org"]"""
+    project = make_project(tmp_path, settings=settings)
+    with pytest.raises(UserError, match='no translation for "de"'):
+        run(project, nitrate_file(2020, W1=60))
+    assert [read(path)["To"] for path in send_queued(project).written] == ["b@example.org"]
