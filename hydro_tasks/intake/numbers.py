@@ -14,10 +14,9 @@ from hydro_tasks.catalog.words import means, plain
 from hydro_tasks.intake.grids import Codes, Contents
 from hydro_tasks.intake.unit_text import parse_unit
 from hydro_tasks.records.arrays import Booleans, Floats
+from hydro_tasks.records.delivery import ABOVE, BELOW, PLAIN
 from hydro_tasks.settings.reading import ReadingSettings
 
-QUALIFIERS = ("", "<", ">")
-PLAIN, BELOW, ABOVE = range(3)
 # What a number shows of its decimal mark. 1,570 and 1.570 could each be read two ways.
 NO_MARK, POINT, COMMA, POINT_OR_THOUSANDS, COMMA_OR_THOUSANDS = range(5)
 

@@ -14,10 +14,10 @@ from hydro_tasks.intake.glossary import Glossary
 from hydro_tasks.intake.grids import read_grids
 from hydro_tasks.intake.long import long_series
 from hydro_tasks.intake.naming import name_campaigns
-from hydro_tasks.intake.numbers import QUALIFIERS, read_numbers
+from hydro_tasks.intake.numbers import read_numbers
 from hydro_tasks.intake.series import Series, check_units_are_clear, read_series
 from hydro_tasks.intake.sheets import Sheet, read_sheets
-from hydro_tasks.records.delivery import Layouts, Note, Options, Reading
+from hydro_tasks.records.delivery import QUALIFIERS, Layouts, Note, Options, Reading
 from hydro_tasks.settings.reading import ReadingSettings
 
 # EC rises by 1.91 % a degree, so a figure given at 20 °C is this much higher at 25 °C.

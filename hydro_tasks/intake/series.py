@@ -10,16 +10,11 @@ from hydro_tasks.chemistry.units import Unit, conversion, stored_unit
 from hydro_tasks.intake.context import Context
 from hydro_tasks.intake.grids import EMPTY, Codes
 from hydro_tasks.intake.headers import Header
-from hydro_tasks.intake.numbers import (
-    BELOW,
-    COMMA,
-    COMMA_OR_THOUSANDS,
-    POINT,
-    POINT_OR_THOUSANDS,
-)
+from hydro_tasks.intake.numbers import COMMA, COMMA_OR_THOUSANDS, POINT, POINT_OR_THOUSANDS
 from hydro_tasks.intake.tables import Table
 from hydro_tasks.intake.unit_text import parse_unit
 from hydro_tasks.records.arrays import Booleans, Floats, Integers
+from hydro_tasks.records.delivery import BELOW
 
 # A doubt about one of these stops the whole file.
 ESSENTIAL = (*MAJOR_IONS, "alkalinity", "ec")

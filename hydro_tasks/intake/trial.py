@@ -13,9 +13,9 @@ from hydro_tasks.catalog.parameters import MINOR_IONS, PARAMETERS
 from hydro_tasks.catalog.words import name_key
 from hydro_tasks.chemistry import ions
 from hydro_tasks.chemistry.units import Unit, conversion
-from hydro_tasks.intake.numbers import PLAIN
 from hydro_tasks.intake.series import Series
 from hydro_tasks.records.arrays import Floats, Integers
+from hydro_tasks.records.delivery import PLAIN
 
 _SAMPLES_TESTED = 1000
 

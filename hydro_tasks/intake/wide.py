@@ -9,10 +9,9 @@ from hydro_tasks.catalog.words import means, plain
 from hydro_tasks.intake.context import Context
 from hydro_tasks.intake.grids import EMPTY
 from hydro_tasks.intake.headers import Header, origin_in, parse_header
-from hydro_tasks.intake.numbers import QUALIFIERS
 from hydro_tasks.intake.series import ESSENTIAL, Series
 from hydro_tasks.intake.tables import Table
-from hydro_tasks.records.delivery import cell_name
+from hydro_tasks.records.delivery import QUALIFIERS, cell_name
 
 _OF_LONG_TABLES = {"analyte", "value", "unit", "qualifier", "limit", "fraction", "comment"}
 

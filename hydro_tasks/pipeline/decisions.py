@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from hydro_tasks.chemistry.units import Unit, conversion, stored_unit
-from hydro_tasks.intake.numbers import COMMA_OR_THOUSANDS, QUALIFIERS, read_cell
+from hydro_tasks.intake.numbers import COMMA_OR_THOUSANDS, read_cell
 from hydro_tasks.intake.unit_text import parse_unit
 from hydro_tasks.pipeline import selection
+from hydro_tasks.records.delivery import QUALIFIERS
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.reporting.terminal import counted
 from hydro_tasks.store import decisions

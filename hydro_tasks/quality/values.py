@@ -10,9 +10,7 @@ from hydro_tasks.catalog.parameters import PARAMETERS
 from hydro_tasks.quality import suites
 from hydro_tasks.quality.findings import findings, gathered, rounded
 from hydro_tasks.quality.samples import Batch
-
-_BELOW = 1
-_SIGNS = np.array(["", "<", ">"])
+from hydro_tasks.records.delivery import BELOW, QUALIFIERS
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ def _qualified(
         {
             "sample": rows,
             "parameter": code,
-            "qualifier": _SIGNS[qualifier.to_numpy()[rows].astype(int)],
+            "qualifier": np.array(QUALIFIERS)[qualifier.to_numpy()[rows].astype(int)],
             "bound": value.where(qualifier > 0).to_numpy()[rows],
             "other_basis_value": other.to_numpy()[rows],
         }
@@ -66,7 +64,7 @@ def usable_values(batch: Batch, thresholds: Mapping[str, float]) -> Values:
         )
     ]
     is_blank = (batch.samples["kind"] == "blank").to_numpy()
-    tested = values.mask((qualifiers == _BELOW) | (values.eq(0) & is_blank[:, None])).round(9)
+    tested = values.mask((qualifiers == BELOW) | (values.eq(0) & is_blank[:, None])).round(9)
     for failure in suites.validate(tested, suites.built_in("ranges", tuple(column)), thresholds):
         code, check = failure.meta["parameter"], failure.meta["check"]
         rows = failure.rows[values[column[code]].notna().to_numpy()[failure.rows]]
@@ -77,7 +75,7 @@ def usable_values(batch: Batch, thresholds: Mapping[str, float]) -> Values:
         if len(rows) and check == "impossible":
             for table in (values, qualifiers):
                 table[column[code]] = table[column[code]].mask(table.index.isin(rows))
-    below = qualifiers == _BELOW
+    below = qualifiers == BELOW
     reported = values.mask(below, values / 2)
     qualified = [_qualified(batch, c, values[column[c]], qualifiers[column[c]]) for c in column]
     return Values(

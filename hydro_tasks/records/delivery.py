@@ -6,6 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
+# In arrays, a result's qualifier is its place here.
+QUALIFIERS = ("", "<", ">")
+PLAIN, BELOW, ABOVE = range(3)
+
 # For each layout of headers, the unit that the chemistry settled for a header.
 Layouts = dict[str, dict[str, str]]
 

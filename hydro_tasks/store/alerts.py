@@ -1,12 +1,12 @@
 """What alerts are made from, the alerts themselves, and their acknowledgements."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from hydro_tasks.catalog.limits import QUANTITIES
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.store.database import Store
+from hydro_tasks.store.deliveries import now
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -134,7 +134,7 @@ def acknowledge(
             greatest(band, mark_band), mark_times * (1 + $margin / 100)
         {open_here} AND parameter IN (SELECT unnest($chosen))
         """,
-        now=datetime.now(UTC).replace(tzinfo=None),
+        now=now(),
         site=site,
         note=note,
         chosen=chosen,

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from hydro_tasks.records.mail import Told, Waiting
 from hydro_tasks.store.database import Store
+from hydro_tasks.store.deliveries import now
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,10 +47,6 @@ _CORRECTIONS = f"""
 """
 
 
-def _now() -> datetime:
-    return datetime.now(UTC).replace(tzinfo=None)
-
-
 def told_to(store: Store, audience: str) -> Told | None:
     """What a reader knows from the mail queued so far; None before the first."""
     last = store.rows(
@@ -89,7 +85,7 @@ def queue(store: Store, address: str | None, subject: str, message: bytes) -> in
         store.execute(
             "INSERT INTO mail VALUES ($id, $now, $address, $subject)",
             id=mail_id,
-            now=_now(),
+            now=now(),
             address=address,
             subject=subject,
         )
@@ -145,7 +141,7 @@ def finish(store: Store, mail_id: int, outcome: str) -> None:
         store.execute(
             "INSERT INTO mail_outcomes VALUES ($id, $now, $outcome)",
             id=mail_id,
-            now=_now(),
+            now=now(),
             outcome=outcome,
         )
         store.execute("DELETE FROM mail_queue WHERE mail_id = $id", id=mail_id)

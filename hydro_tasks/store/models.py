@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from hydro_tasks.catalog.parameters import PARAMETERS
@@ -15,6 +14,7 @@ from hydro_tasks.records.model_card import (
     StudyCard,
 )
 from hydro_tasks.store.database import Store
+from hydro_tasks.store.deliveries import now
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -171,7 +171,7 @@ def save_run(
             id=run_id,
             study=card.study,
             kind=kind,
-            now=datetime.now(UTC).replace(tzinfo=None),
+            now=now(),
             source=fingerprint,
             scheme=json.dumps(asdict(card.scheme)) if card.scheme else None,
             missing=json.dumps([asdict(reason) for reason in card.missing]),
