@@ -7,14 +7,13 @@ from filelock import FileLock
 
 from hydro_tasks.records.mail import Dispatch, Waiting
 from hydro_tasks.reporting import smtp
+from hydro_tasks.reporting.saving import save
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store import mail as stored
 from hydro_tasks.store.database import open_store
 
 
 def _write(project: Project, mail_id: int, address: str | None, message: bytes) -> Path:
-    from hydro_tasks.reporting.pages import save
-
     name = re.sub(r"[^\w.@-]", "_", address or "report")[:100]
     return save(project.folder("outbox") / f"{mail_id:04d}-{name}.eml", message)
 

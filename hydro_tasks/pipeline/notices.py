@@ -12,6 +12,7 @@ from hydro_tasks.pipeline import inbox, vitals
 from hydro_tasks.records.delivery import Receipt
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.records.mail import Dispatch
+from hydro_tasks.reporting.saving import save
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store import mail as mail_store
 from hydro_tasks.store import service as stored
@@ -35,23 +36,15 @@ def _letter(
     project: Project, address: str | None, notices: Sequence[tuple[str, str]]
 ) -> tuple[str, bytes]:
     """The subject and the message."""
-    from email.message import EmailMessage
-    from email.policy import SMTP
-    from email.utils import formatdate, make_msgid
+    from hydro_tasks.reporting.envelope import new_message
 
     more = f", and {len(notices) - 1} more" if len(notices) > 1 else ""
     subject = f"Wellwatch needs attention ({project.settings.network.name}): {notices[0][0]}{more}"
-    subject = "".join(c if c.isprintable() else " " for c in subject).replace("=?", "= ?")
-    sender = project.settings.mail.sender
-    message = EmailMessage(SMTP.clone(cte_type="7bit"))
-    message["Subject"], message["From"], message["To"] = subject, sender, address or sender
-    message["Date"] = formatdate(localtime=True)
-    message["Message-ID"] = make_msgid(domain=sender.partition("@")[2])
-    message["Auto-Submitted"] = "auto-generated"
+    message = new_message(subject, project.settings.mail.sender, address)
     parts = [f"{headline}\n\n{detail}" for headline, detail in notices]
     text = "\n\n\n".join([*parts, f"Project: {project.root}\n`wellwatch status` says more.\n"])
     message.set_content(text.encode(errors="replace").decode())
-    return subject, message.as_bytes()
+    return str(message["Subject"]), message.as_bytes()
 
 
 def _queue(store: Store, project: Project) -> None:
@@ -145,20 +138,19 @@ def direct_mail_marker(project: Project) -> Path:
 
 def _mail_directly(project: Project, detail: str) -> None:
     from hydro_tasks.reporting import smtp
-    from hydro_tasks.reporting.pages import save
 
     marker = None
     with suppress(OSError):
         marker = direct_mail_marker(project)
     if marker and time.time() - marker.stat().st_mtime < _DAY.total_seconds():
         return
-    for address in _operators(project):
+    for number, address in enumerate(_operators(project), 1):
         _, message = _letter(project, address, [(_FAILED, detail)])
         with suppress(UserError, OSError):
             if address and project.settings.mail.host:
                 smtp.send(project.settings.mail, project.root, address, message)
             else:
-                save(project.folder("outbox") / f"failed-{time.time():.0f}.eml", message)
+                save(project.folder("outbox") / f"failed-{time.time():.0f}-{number}.eml", message)
             if marker:
                 marker.touch()
 

@@ -12,6 +12,7 @@ from hydro_tasks.pipeline import inbox, notices, vitals
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.records.failures import in_words
 from hydro_tasks.records.mail import Dispatch
+from hydro_tasks.reporting.saving import save
 from hydro_tasks.settings.project import SETTINGS_FILE, Project, Settings
 from hydro_tasks.store import service as stored
 from hydro_tasks.store.database import Store, StoreUnusable, open_store
@@ -165,7 +166,5 @@ def load_unattended(root: Path) -> Project:
     path = vitals.private_folder(root) / "settings.json"
     with suppress(OSError):
         if not path.exists() or path.read_text("utf-8") != needed:
-            from hydro_tasks.reporting.pages import save
-
             save(path, needed)
     return project

@@ -14,6 +14,7 @@ from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
+from hydro_tasks.reporting.saving import save
 from hydro_tasks.settings.project import Project
 
 HEARTBEAT_LOST_S = 120
@@ -51,15 +52,16 @@ def private_folder(root: Path, name: str = ".service") -> Path:
 
 def _read(project: Project, kind: type[Vital]) -> Vital | None:
     try:
-        return kind(**json.loads((private_folder(project.root) / _FILES[kind]).read_bytes()))
+        with lock(project, "vitals"):
+            return kind(**json.loads((private_folder(project.root) / _FILES[kind]).read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
         return None
 
 
 def write(project: Project, vital: LastRun | Heartbeat) -> None:
-    from hydro_tasks.reporting.pages import save
-
-    save(private_folder(project.root) / _FILES[type(vital)], json.dumps(asdict(vital)))
+    # Windows cannot replace a file while another process reads it.
+    with lock(project, "vitals"):
+        save(private_folder(project.root) / _FILES[type(vital)], json.dumps(asdict(vital)))
 
 
 def lock(project: Project, name: str) -> FileLock:

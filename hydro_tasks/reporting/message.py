@@ -3,10 +3,8 @@
 import io
 import zipfile
 from dataclasses import dataclass
-from email.header import Header
 from email.message import EmailMessage
-from email.policy import SMTP
-from email.utils import formatdate, make_msgid
+from email.utils import make_msgid
 
 import css_inline
 import pandas as pd
@@ -16,6 +14,7 @@ from hydro_tasks.records.report import HEADLINE_WELLS, Report
 from hydro_tasks.reporting import summary, wording
 from hydro_tasks.reporting.charts import class_shares_png, shares_alt
 from hydro_tasks.reporting.drawing import one_line
+from hydro_tasks.reporting.envelope import new_message
 from hydro_tasks.reporting.language import Language
 from hydro_tasks.reporting.pages import render
 
@@ -23,7 +22,6 @@ from hydro_tasks.reporting.pages import render
 LARGEST_ATTACHMENT_BYTES = 7_000_000
 _CAMPAIGNS_CHARTED = 5
 _WARNINGS_LISTED = 3
-_POLICY = SMTP.clone(cte_type="7bit", refold_source="none")
 
 
 @dataclass(frozen=True)
@@ -142,12 +140,6 @@ def _closing(t: Language, report: Report, attached: Attachment | None) -> str:
     return " ".join(sentences)
 
 
-def _encoded(subject: str) -> str:
-    """The default encoder adds spaces near accents, and decodes a name that looks encoded."""
-    charset = "us-ascii" if subject.isascii() and "=?" not in subject else "utf-8"
-    return Header(subject, charset, header_name="Subject").encode(linesep="\r\n")
-
-
 def compose(
     t: Language,
     report: Report,
@@ -161,18 +153,10 @@ def compose(
     subject = t("subject.line", news=", ".join(_news_items(t, report, news)), title=title)
     if report.synthetic:
         subject = t("subject.synthetic", subject=subject)
-    domain = sender.rpartition("@")[2]
-    message = EmailMessage(_POLICY)
-    message.set_raw("Subject", _encoded(one_line(subject, 300)))
-    message["From"] = f"Wellwatch <{sender}>"
-    if address:
-        message["To"] = address
-    message["Date"] = formatdate(localtime=True)
-    message["Message-ID"] = make_msgid(domain=domain)
-    message["Auto-Submitted"] = "auto-generated"
+    message = new_message(one_line(subject, 300), sender, address)
 
     campaigns = report.campaigns.tail(_CAMPAIGNS_CHARTED)
-    figure_id = make_msgid("shares", domain)
+    figure_id = make_msgid("shares", sender.rpartition("@")[2])
     values = _body_values(t, report, news) | {
         "title": title,
         "closing": _closing(t, report, attached),

@@ -2,11 +2,11 @@
 
 from functools import cache
 from importlib.resources import files
-from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
 from hydro_tasks.reporting.language import Language
+from hydro_tasks.reporting.saving import save as save
 
 
 @cache
@@ -26,10 +26,3 @@ def render(template: str, language: Language | None = None, /, **values: object)
     """Fill a template. It also gets the language as `t`, and `number(value, decimals)`."""
     t = language or Language()
     return _environment().get_template(template).render(t=t, number=t.number, **values)
-
-
-def save(path: Path, content: str | bytes) -> Path:
-    """Write a file so that no reader, and no crash, ever leaves half of it."""
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content.encode() if isinstance(content, str) else content)
-    return partial.replace(path)

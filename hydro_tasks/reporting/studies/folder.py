@@ -13,6 +13,7 @@ from hydro_tasks.reporting import pages
 from hydro_tasks.reporting.drawing import Picture, canvas, picture
 from hydro_tasks.reporting.files import write_csv
 from hydro_tasks.reporting.language import MISSING, Language
+from hydro_tasks.reporting.saving import save
 from hydro_tasks.reporting.studies.labels import heading
 
 MAX_ROWS_SHOWN = 400
@@ -102,5 +103,5 @@ def write(
         write_csv(table, folder / "tables" / f"{name}.csv")
     for name, figure in figures.items():
         svg = base64.b64decode(figure.src.partition(",")[2])
-        pages.save(folder / "figures" / f"{name}.svg", svg)
-    return pages.save(folder / "index.html", page)
+        save(folder / "figures" / f"{name}.svg", svg)
+    return save(folder / "index.html", page)
