@@ -1,5 +1,6 @@
 """The `wellwatch` command."""
 
+import io
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -83,6 +84,9 @@ cli.add_typer(study.app, name="study")
 
 
 def main() -> None:
+    # A pipe on Windows, or an old locale, cannot carry every site's name.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         cli(prog_name="wellwatch")
     except (UserError, OSError) as error:

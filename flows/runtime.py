@@ -74,6 +74,8 @@ def configure(project: Project) -> None:
 def own_module(name: str, *arguments: object, **options: Any) -> Process:
     """Start a module of this package, out of reach of Ctrl-C: its parent stops it in order."""
     command = [sys.executable, "-P", "-m", f"hydro_tasks.flows.{name}", *map(str, arguments)]
+    if sys.platform == "win32":
+        options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
     return subprocess.Popen(command, start_new_session=True, **options)
 
 
@@ -83,7 +85,7 @@ class _NotStarted(Exception):
 
 @contextmanager
 def _started(home: Path, ui_port: int | None, meanwhile: Sequence[str]) -> Iterator[Process]:
-    with (home / "server.log").open("w") as log:
+    with (home / "server.log").open("wb") as log:
         server = own_module(
             "api_server",
             ui_port or 0,

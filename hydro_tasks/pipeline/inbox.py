@@ -5,8 +5,9 @@ import os
 import re
 import shutil
 import stat
+import sys
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -42,7 +43,10 @@ class Entry:
             seen = path.lstat()
         except FileNotFoundError:
             return None
-        return cls(path, seen.st_mode, seen.st_size, seen.st_mtime_ns, seen.st_ctime_ns)
+        changed_ns = seen.st_ctime_ns
+        if sys.platform == "win32":  # There it is the time at which the file was made.
+            changed_ns = max(changed_ns, seen.st_mtime_ns)
+        return cls(path, seen.st_mode, seen.st_size, seen.st_mtime_ns, changed_ns)
 
     @property
     def is_file(self) -> bool:
@@ -60,7 +64,7 @@ class Entry:
     @property
     def why_left(self) -> str:
         if self.is_file:
-            return f"{shown_name(self.path)}: still being written, so it waits for the next run"
+            return f"{shown_name(self.path)}: open or being written; it waits for the next run"
         return f"{shown_name(self.path)}: a link or a folder is not read; put the file itself in"
 
 
@@ -70,12 +74,23 @@ def entries(project: Project) -> list[Entry]:
     return sorted(filter(None, map(Entry.of, paths)), key=lambda e: (e.modified_ns, e.path.name))
 
 
-def _open_for_writing() -> set[str]:
-    """What programs on this machine are writing, where the system tells. A copy can stall."""
+def _cannot_move(path: Path) -> bool:
+    try:
+        path.rename(path)
+    except OSError:
+        return True
+    return False
+
+
+def _in_use(files: Sequence[Entry]) -> set[Entry]:
+    """Those that another program still has, where the system tells. A copy can stall."""
+    if sys.platform == "win32":  # A file that is open could not leave the inbox.
+        return {entry for entry in files if _cannot_move(entry.path)}
     import psutil
 
-    processes = psutil.process_iter(["open_files"]) if psutil.LINUX else ()
-    return {f.path for p in processes for f in p.info["open_files"] or () if f.mode != "r"}
+    processes = psutil.process_iter(["open_files"]) if psutil.LINUX and files else ()
+    writing = {f.path for p in processes for f in p.info["open_files"] or () if f.mode != "r"}
+    return {entry for entry in files if str(entry.path.resolve()) in writing}
 
 
 def settled(project: Project) -> list[Entry]:
@@ -87,15 +102,15 @@ def settled(project: Project) -> list[Entry]:
     youngest_s = max(min(entry.age_s for entry in files), 0)  # A file server's clock can be ahead.
     with console.status("Making sure that the inbox's files are whole"):
         time.sleep(max(settle_s - youngest_s, 0))
-    writing = _open_for_writing()
-    return [e for e in files if e.is_unchanged and str(e.path.resolve()) not in writing]
+    in_use = _in_use(files)
+    return [entry for entry in files if entry.is_unchanged and entry not in in_use]
 
 
 def stuck(project: Project, for_s: float) -> list[Entry]:
     """What has lain in the inbox that long, and no run can take."""
     old = [entry for entry in entries(project) if entry.age_s > for_s]
-    writing = _open_for_writing() if any(entry.is_file for entry in old) else set()
-    return [entry for entry in old if not entry.is_file or str(entry.path.resolve()) in writing]
+    in_use = _in_use([entry for entry in old if entry.is_file])
+    return [entry for entry in old if not entry.is_file or entry in in_use]
 
 
 def _starts_with_sample_code(path: Path) -> bool:
@@ -163,6 +178,14 @@ def archive(project: Project, folder: str, files: Mapping[str, bytes]) -> None:
             stream.write(content)
             stream.flush()
             os.fsync(stream.fileno())
+
+
+def remove(paths: Iterable[Path]) -> None:
+    """Take stored files out of the inbox."""
+    for path in paths:
+        if sys.platform == "win32":  # It does not delete a read-only file.
+            path.chmod(stat.S_IWRITE)
+        path.unlink()
 
 
 def set_aside(project: Project, paths: Iterable[Path], why: str) -> None:

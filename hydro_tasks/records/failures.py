@@ -5,6 +5,11 @@ import errno
 from hydro_tasks.records.errors import UserError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_ADVICE: dict[int | None, str] = {
+    **dict.fromkeys(_NO_ROOM, " Make room on the disk, and try again."),
+    # Windows also says this of a file that another program has open.
+    errno.EACCES: " Check your rights, and that no other program has it open.",
+}
 
 
 def in_words(error: BaseException) -> str:
@@ -12,7 +17,8 @@ def in_words(error: BaseException) -> str:
     if isinstance(error, UserError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:
-        place = f"{error.filename}: " if error.filename else ""
-        advice = " Make room on the disk, and try again." if error.errno in _NO_ROOM else ""
-        return f"{place}{error.strerror}.{advice}"
+        # Of a file that is moved into place, the user knows only the second name.
+        path = error.filename2 or error.filename
+        place = f"{path}: " if path else ""
+        return f"{place}{error.strerror}.{_ADVICE.get(error.errno, '')}"
     return f"{type(error).__name__}: {error}".strip().partition("\n")[0]

@@ -1,6 +1,8 @@
 import os
 import threading
 import time
+from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -49,6 +51,21 @@ def test_a_copy_that_has_stalled_waits(project):
         stream.write(CONTENT[400:])
     take_inbox(project)
     assert archived(project) == [(NAME, CONTENT)]
+
+
+def test_where_an_open_file_cannot_move_it_waits_and_stops_no_other(project, monkeypatch):
+    """As on Windows, which this only imitates."""
+
+    def rename(path, target):
+        if path.name == "open.csv":
+            raise PermissionError
+
+    monkeypatch.setattr(inbox, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(Path, "rename", rename)
+    rig.drop(project, "open.csv", CONTENT[:400])
+    rig.drop(project, NAME, CONTENT).chmod(0o444)
+    assert [receipt.file for receipt in take_inbox(project)] == [NAME]
+    assert [entry.path.name for entry in inbox.stuck(project, 0)] == ["open.csv"]
 
 
 def test_a_file_replaced_while_it_is_read_stays_for_the_next_run(project, monkeypatch):

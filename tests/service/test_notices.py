@@ -70,6 +70,12 @@ def test_with_no_operator_only_readers_of_the_whole_network_are_told(tmp_path, m
     assert [address for address, _ in mailbox.received] == ["a@example.org"]
 
 
+def test_each_operator_has_a_direct_mail_in_the_outbox(tmp_path):
+    (tmp_path / "wellwatch.toml").write_text('service.operators = ["a@x.org", "b@x.org"]')
+    notices.report_failure(runs.load_unattended(tmp_path), ["A fault."], store_works=False)
+    assert len(list(tmp_path.glob("outbox/*.eml"))) == 2
+
+
 def test_broken_settings_are_mailed_with_the_last_sound_ones(project, mailbox):
     runs.load_unattended(project.root)
     (project.root / "wellwatch.toml").write_text("[mail\n")
@@ -104,6 +110,13 @@ def test_a_probe_tells_a_living_serve_from_a_stalled_or_a_dead_one(project):
         vitals.write(project, vitals.Heartbeat("running", time.time()))
         assert probe(0)["ok"]
     assert probe(1)["serve"]["state"] == "dead"
+
+
+def test_a_name_that_the_terminal_cannot_show_is_no_crash(tmp_path):
+    (tmp_path / "wellwatch.toml").write_text('network.name = "Aïn سدراتة"', "utf-8")
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = rig.wellwatch(tmp_path, "status", env=environment, encoding="cp1252")
+    assert done.stdout.startswith("Aïn \\u0633")
 
 
 def test_status_imports_no_pandas(project):
