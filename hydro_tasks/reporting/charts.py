@@ -2,6 +2,7 @@
 
 import io
 import textwrap
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,10 @@ def class_counts_text(t: Language, classes: "pd.Series[str]") -> str:
     )
 
 
+def class_legend(figure: Figure, t: Language) -> None:
+    figure.legend(loc="outside lower center", ncols=3, title=t("class.title"), fontsize=8.5)
+
+
 def scatter_by_class(
     axes: Axes,
     x: Floats,
@@ -85,7 +90,7 @@ def _draw_shares(figure: Figure, campaigns: pd.DataFrame, t: Language) -> None:
     axes.tick_params(axis="y", length=0, labelcolor=INK)
     axes.spines["left"].set_visible(False)
     if left.any():
-        figure.legend(loc="outside lower center", ncols=3, title=t("class.title"), fontsize=8.5)
+        class_legend(figure, t)
 
 
 def shares_alt(campaigns: pd.DataFrame, t: Language) -> str:
@@ -119,7 +124,7 @@ def errors_over_time(scores: pd.DataFrame, t: Language) -> Picture:
         axes = figure.subplots()
         models = scores.groupby("model", sort=False)
         for (model, rows), colour, marker in zip(
-            models, SERIES_COLOURS, SERIES_MARKERS, strict=False
+            models, cycle(SERIES_COLOURS), cycle(SERIES_MARKERS), strict=False
         ):
             at = folds.get_indexer(pd.Index(rows["fold"]))
             axes.plot(at, rows["rmse"], color=colour, marker=marker, label=t(f"model_name.{model}"))

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from hydro_tasks.chemistry import classes
 from hydro_tasks.chemistry.water_types import major_ions_meq_l, shares
 from hydro_tasks.records.arrays import Floats
-from hydro_tasks.reporting.charts import scatter_by_class
+from hydro_tasks.reporting.charts import class_legend, scatter_by_class
 from hydro_tasks.reporting.drawing import ACCENT, INK, MUTED, RULE, Picture, canvas, picture
 from hydro_tasks.reporting.language import Language
 
@@ -42,10 +42,6 @@ def _piper_lines(step: float) -> list[Floats]:
     sodium, bicarbonate = np.roll(ends, 2, axis=1), ends
     across = np.array([[1.0, 0, 0], [0, 0, 1.0]])
     return [*lines, piper_points(sodium, across)[2], piper_points(across, bicarbonate)[2]]
-
-
-def _legend(figure: Figure, t: Language) -> None:
-    figure.legend(loc="outside lower center", ncols=3, title=t("class.title"), fontsize=8.5)
 
 
 def _commonest(t: Language, names: "pd.Series[str]") -> str:
@@ -82,7 +78,7 @@ def piper(wells: pd.DataFrame, t: Language) -> Picture:
             axes.text(x, y, text, rotation=turn, ha="center", va="center")
         axes.set(aspect=1, xlim=(-0.08, 2.08 + _GAP), ylim=(-0.14, 2))
         axes.set_axis_off()
-        _legend(figure, t)
+        class_legend(figure, t)
         types = wells["water_type"].map(lambda name: type_name(t, name))
         return picture(figure, t("diagram.piper_alt", types=_commonest(t, types)))
 
@@ -148,7 +144,7 @@ def _finish(figure: Figure, axes: Axes, t: Language) -> None:
     axes.spines[:].set_visible(True)
     for points in axes.collections:
         points.set_clip_on(False)  # a well beyond the axes is drawn on their edge
-    _legend(figure, t)
+    class_legend(figure, t)
 
 
 def stiff(wells: pd.DataFrame, t: Language) -> Picture:

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from hydro_tasks.records.arrays import Floats
 from hydro_tasks.records.errors import UserError
-from hydro_tasks.reporting.charts import class_counts_text, scatter_by_class
+from hydro_tasks.reporting.charts import class_counts_text, class_legend, scatter_by_class
 from hydro_tasks.reporting.drawing import INK, MUTED, Picture, canvas, picture
 from hydro_tasks.reporting.language import Language
 
@@ -114,7 +114,7 @@ def class_map(
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
             axis.set_major_formatter(lambda value, _: t.number(value, 4, trim=True) + unit)
-        figure.legend(loc="outside lower center", ncols=3, title=t("class.title"), fontsize=8.5)
+        class_legend(figure, t)
         figure.draw_without_rendering()
         _scale_bar(axes, t, _KM_PER_DEGREE * squeeze if in_degrees else 1)
         rows = places.index.get_indexer(pd.Index(numbered))

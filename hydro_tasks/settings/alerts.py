@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from hydro_tasks.catalog.limits import QUANTITIES
+from hydro_tasks.catalog.limits import LIMIT_SETS, QUANTITIES
 from hydro_tasks.settings.section import Section
 
 Use = Literal["irrigation", "drinking", "mixed"]
@@ -13,14 +13,22 @@ Use = Literal["irrigation", "drinking", "mixed"]
 _NOT_SETTABLE = ("infiltration", "no3_no2", "langelier", "buffering")
 
 
-def _known(parameter: str) -> str:
-    known = [code for code in QUANTITIES if code not in _NOT_SETTABLE]
-    if parameter.lower() not in known:
-        raise ValueError(f"use one of {', '.join(known)}")
-    return parameter.lower()
+def _one_of(known: list[str]) -> AfterValidator:
+    def checked(code: str) -> str:
+        if code.lower() not in known:
+            raise ValueError(f"use one of {', '.join(known)}")
+        return code.lower()
+
+    return AfterValidator(checked)
 
 
-ParameterCode = Annotated[str, AfterValidator(_known)]
+def _sets_for(use: Use) -> list[str]:
+    return [code for code, about in LIMIT_SETS.items() if about["use"] == use]
+
+
+ParameterCode = Annotated[str, _one_of([code for code in QUANTITIES if code not in _NOT_SETTABLE])]
+IrrigationSet = Annotated[str, _one_of(_sets_for("irrigation"))]
+DrinkingSet = Annotated[str, _one_of(_sets_for("drinking"))]
 
 
 class OwnLimit(Section):
@@ -44,10 +52,10 @@ class OwnLimit(Section):
 class AlertSettings(Section):
     """Alerts and early warnings. A change applies to all samples at the next run."""
 
-    irrigation_limits: list[Literal["fao", "usda", "iwqi"]] = Field(default=["fao", "usda", "iwqi"])
+    irrigation_limits: list[IrrigationSet] = Field(default=["fao", "usda", "iwqi"])
     """For sites that irrigate: "fao" (FAO 29), "usda" (RSC) and "iwqi" (the index's class)."""
 
-    drinking_limits: list[Literal["who", "eu", "algeria"]] = Field(default=["who"])
+    drinking_limits: list[DrinkingSet] = Field(default=["who"])
     """For sites that people may drink from: any of "who", "eu" and "algeria"."""
 
     default_use: Use = "mixed"

@@ -76,6 +76,7 @@ def test_init_shows_every_setting_with_a_value_that_works(tmp_path, wellwatch):
             "checks.ion_balance_pct: Input should be greater than 0",
         ),
         ('[index]\nconvention = "mean"', "'linear' or 'midpoint'"),
+        ('[alerts]\ndrinking_limits = ["fao"]', "use one of who, eu, algeria"),
     ],
 )
 def test_broken_settings_are_named(tmp_path, wellwatch, settings, message):

@@ -137,14 +137,14 @@ def test_an_external_file_is_never_learned_from(project, tmp_path):
 @pytest.mark.parametrize(("name", "figures"), [("index", 13), ("alkalinity", 14)])
 def test_a_page_shows_its_figures_links_its_files_and_keeps_names_as_text(request, name, figures):
     path = request.getfixturevalue(name).page
-    html = path.read_text()
+    html = path.read_text("utf-8")
     linked = {path.parent / link for link in re.findall(r'href="(\w+/[^"]+)"', html)}
     assert linked == set(path.parent.glob("*/*"))
     for file in linked:
         if file.suffix == ".svg":
             assert "script" not in {e.tag.partition("}")[2] for e in ElementTree.parse(file).iter()}
         else:
-            assert not re.search(r'(^|,)"?=', file.read_text(), re.MULTILINE)
+            assert not re.search(r'(^|,)"?=', file.read_text("utf-8"), re.MULTILINE)
     assert "<script>alert" not in html and "synthetic data" in html
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

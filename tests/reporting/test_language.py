@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hydro_tasks.catalog.crops import CROPS
-from hydro_tasks.catalog.limits import QUANTITIES
+from hydro_tasks.catalog.limits import LIMIT_SETS, QUANTITIES
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.reporting.language import Language, read_translation
 from hydro_tasks.reporting.wording import amount
@@ -20,8 +20,9 @@ def test_french_has_every_sentence():
     assert {key for key in french if not key.endswith(".one")} - ENGLISH.sentences.keys() == set()
 
 
-def test_every_quantity_and_crop_has_a_name():
+def test_every_quantity_crop_and_limit_set_has_a_name():
     names = [f"parameter.{code}" for code in QUANTITIES] + [f"crop.{code}" for code in CROPS]
+    names += [f"{table}.{code}" for table in ("set", "whose") for code in LIMIT_SETS]
     assert [name for name in names if name not in ENGLISH.sentences] == []
 
 

@@ -21,7 +21,9 @@ def _panels(
     """A titled panel for each model or validation, on shared x axes."""
     groups = predictions.groupby(by, sort=False)
     grid = figure.subplots(-(-len(groups) // columns), columns, sharex=True, squeeze=False)
-    for axes, (name, rows) in zip(grid.flat, groups, strict=True):
+    for spare in grid.flat[len(groups) :]:
+        spare.remove()
+    for axes, (name, rows) in zip(grid.flat, groups, strict=False):
         axes.set_title((MODEL_NAMES | VALIDATION_NAMES)[str(name)], fontsize=9)
         yield axes, rows
 
