@@ -1,17 +1,18 @@
-# What one result can be. Each expectation runs for every parameter that a campaign measured,
-# with the bounds of the catalog's parameters.csv.
-for_each_parameter: true
+# What one result can be. A row is a value, beside its parameter's bounds in the catalog's
+# parameters.csv. A bound that is empty there is no bound.
 expectations:
-  - type: expect_column_values_to_be_between
-    kwargs:
-      column: "{column}"
-      min_value: {$PARAMETER: "{code}_possible_min"}
-      max_value: {$PARAMETER: "{code}_possible_max"}
+  - type: expect_column_pair_values_a_to_be_greater_than_b
+    kwargs: {column_A: value, column_B: possible_min, or_equal: true}
     meta: {check: impossible, severity: flag}
 
-  - type: expect_column_values_to_be_between
-    kwargs:
-      column: "{column}"
-      min_value: {$PARAMETER: "{code}_usual_min"}
-      max_value: {$PARAMETER: "{code}_usual_max"}
+  - type: expect_column_pair_values_a_to_be_greater_than_b
+    kwargs: {column_A: possible_max, column_B: value, or_equal: true}
+    meta: {check: impossible, severity: flag}
+
+  - type: expect_column_pair_values_a_to_be_greater_than_b
+    kwargs: {column_A: value, column_B: usual_min, or_equal: true}
+    meta: {check: unusual, severity: flag}
+
+  - type: expect_column_pair_values_a_to_be_greater_than_b
+    kwargs: {column_A: usual_max, column_B: value, or_equal: true}
     meta: {check: unusual, severity: flag}

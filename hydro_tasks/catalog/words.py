@@ -8,6 +8,7 @@ from hydro_tasks.catalog.files import read_rows
 
 # These would otherwise turn into letters, or stay apart from their look-alikes.
 _SIGNS = str.maketrans({"ª": "", "º": "°", "˚": "°", "≤": "<", "≥": ">", "−": "-", "–": "-"})
+_DASH_BY_LETTER = re.compile(r"(?<=[^\W\d_])[-–_](?=\w)|(?<=\d)[-–_](?=[^\W\d_])")
 _INVISIBLE = {"Mn", "Cf"}
 
 WORDS = {row["meaning"]: re.compile(row["pattern"]) for row in read_rows("words.csv")}
@@ -25,6 +26,11 @@ def plain(text: str) -> str:
 def means(text: str, meaning: str) -> bool:
     """Whether the whole of `text` is one of the spellings of `meaning` in `words.csv`."""
     return WORDS[meaning].fullmatch(plain(text)) is not None
+
+
+def site_key(name: str) -> str:
+    """The `name_key` of a site, where a dash beside a letter is spacing too: BH-01 is BH 01."""
+    return _DASH_BY_LETTER.sub("", name_key(name))
 
 
 def name_key(name: str) -> str:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from hydro_tasks.settings.alerts import AlertSettings
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store import alerts as stored
+from hydro_tasks.store.clerk import Clerk
 from hydro_tasks.store.database import Store
 from hydro_tasks.store.derived import replace_campaigns, stale_campaigns
 
@@ -36,15 +37,20 @@ def _rebuild(store: Store, settings: AlertSettings, inputs: str, stale: list[str
     names, rules = stored.campaign_names(store), rules_in_force(settings)
     emptied = dict.fromkeys(("alerts", "undecided"), pd.DataFrame())
     replace_campaigns(store, "alerts", inputs, stale, emptied)
-    for campaign in progress(stale, "Raising alerts"):
-        position = names.index(campaign)
-        before = stored.alerts_of(store, names[position - 1] if position else None)
+    kept = names[: len(names) - len(stale)]
+    alerts = stored.alerts_of(store, kept[-1] if kept else None)
+
+    def fetch(campaign: str) -> tuple[pd.DataFrame, pd.DataFrame]:
         samples = stored.routine_samples(store, campaign, settings.default_use)
-        verdicts = Verdicts(samples, stored.qualified_values(store, [campaign]), rules)
-        undecided = verdicts.where(Verdict.CANNOT_TELL)[["sample_id", "site", "parameter"]]
-        store.append("derived.undecided", undecided.assign(campaign=campaign))
-        alerts = advance(before, verdicts, campaign, settings.worsened_by_pct)
-        store.append("derived.alerts", alerts)
+        return samples, stored.qualified_values(store, [campaign])
+
+    with Clerk() as clerk:
+        for campaign, found in progress(clerk.fetched(stale, fetch), "Raising alerts", len(stale)):
+            verdicts = Verdicts(*found, rules)
+            undecided = verdicts.where(Verdict.CANNOT_TELL)[["sample_id", "site", "parameter"]]
+            alerts = advance(alerts, verdicts, campaign, settings.worsened_by_pct)
+            clerk.write(store.append, "derived.undecided", undecided.assign(campaign=campaign))
+            clerk.write(store.append, "derived.alerts", alerts)
     warnings = warnings_as_of(store, names[-1], settings) if names else pd.DataFrame()
     stored.replace_early_warnings(store, warnings)
 

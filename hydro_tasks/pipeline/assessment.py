@@ -1,14 +1,15 @@
 """Brings sites, campaigns, samples and findings up to date with the facts and the settings."""
 
 import hashlib
-from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, pairwise
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hydro_tasks.progress import progress
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store import derived, samples
+from hydro_tasks.store.clerk import Clerk
 from hydro_tasks.store.database import Store
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
     from hydro_tasks.quality.assessment import Rules
     from hydro_tasks.quality.network import Network
+    from hydro_tasks.records.arrays import Integers
 
 _STAGE = "samples"
 # Campaigns are checked together up to this size: enough to be quick, and little enough for memory.
@@ -57,13 +59,11 @@ def lay_out_network(
 
     from hydro_tasks.quality.network import lay_out
 
-    records, decisions = samples.records_in_force(store), samples.decisions(store)
+    records = samples.records_in_force(store)
     if beside is not None and len(beside):
         known = beside.assign(has_results=False, delivery_id=-beside["delivery_id"])
         records = pd.concat([known, records], ignore_index=True)
-    return lay_out(
-        records, decisions, project.settings.network, _inputs(project), strict=beside is None
-    )
+    return lay_out(records, project.settings.network, _inputs(project), strict=beside is None)
 
 
 def assess(store: Store, project: Project, beside: "pd.DataFrame | None" = None) -> None:
@@ -90,6 +90,16 @@ def assess(store: Store, project: Project, beside: "pd.DataFrame | None" = None)
         samples.mark_assessed(store, version)
 
 
+def _batches(records: "pd.DataFrame", stale: list[str]) -> list["Integers"]:
+    """The rows of the stale campaigns' records in order, in parts of whole campaigns."""
+    import numpy as np
+
+    rows_of = records.groupby("campaign").indices
+    ends = np.cumsum([len(rows_of[name]) for name in stale])
+    parts = groupby(zip((ends - 1) // _RECORDS_PER_BATCH, stale, strict=True), itemgetter(0))
+    return [np.concatenate([rows_of[name] for _, name in part]) for _, part in parts]
+
+
 def _rebuild(store: Store, records: "pd.DataFrame", series: "pd.DataFrame", rules: "Rules") -> None:
     import pandas as pd
 
@@ -101,20 +111,16 @@ def _rebuild(store: Store, records: "pd.DataFrame", series: "pd.DataFrame", rule
     derived.replace_campaigns(
         store, _STAGE, "", stale, dict.fromkeys(_CAMPAIGN_TABLES, pd.DataFrame())
     )
-    records = records.assign(order=pd.Index(stale).get_indexer(pd.Index(records["campaign"])))
-    records = records[records["order"] >= 0].sort_values("order", kind="stable")
-    batch_of_campaign = records.groupby("order").size().cumsum() // _RECORDS_PER_BATCH
-    batches = records.groupby(batch_of_campaign.to_numpy()[records["order"]])
+    sites = records.drop_duplicates("site_no").set_index("site")["site_no"]
     earlier = samples.site_history(store, history.COLUMNS, history.SAMPLES_REMEMBERED)
-    # While one batch is checked, a thread of the store's writes the last and reads the next.
-    with ThreadPoolExecutor(1) as clerk:
-        fetches = ((own, clerk.submit(samples.results_of, store, own)) for _, own in batches)
-        one_ahead = (current for current, _ in pairwise(chain(fetches, [None])) if current)
-        written = clerk.submit(lambda: None)
-        for own, results in progress(one_ahead, "Checking samples", batches.ngroups):
-            batch, names = assemble(own, series, results.result()), list(own["campaign"].unique())
+    memory = history.Memory(max(sites, default=0) + 1)
+    memory.add(sites[earlier["site"]].to_numpy(), earlier[history.COLUMNS].to_numpy("float64"))
+    batches = _batches(records, stale)
+    parts = (records.take(rows) for rows in batches)
+    with Clerk() as clerk:
+        fetched = clerk.fetched(parts, lambda own: samples.results_of(store, own, series))
+        for own, results in progress(fetched, "Checking samples", len(batches)):
+            batch, names = assemble(own, series, results), list(own["campaign"].unique())
             if len(batch.samples):
-                tables, earlier = assess_batch(batch, earlier, rules)
-                written.result()
-                written = clerk.submit(derived.replace_campaigns, store, _STAGE, "", names, tables)
-        written.result()
+                tables = assess_batch(batch, memory, rules)
+                clerk.write(derived.replace_campaigns, store, _STAGE, "", names, tables)

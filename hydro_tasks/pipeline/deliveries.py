@@ -146,8 +146,7 @@ def _take(project: Project, group: Sequence[inbox.Entry], options: Options) -> R
         inbox.set_aside(project, paths, str(refusal))
     else:
         if unchanged():
-            for path in paths:
-                path.unlink()
+            inbox.remove(paths)
     return receipt
 
 

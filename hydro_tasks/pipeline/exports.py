@@ -1,33 +1,36 @@
 """The public tables, as users get them."""
 
 import json
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from hydro_tasks.catalog.messages import word
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.store.database import Store
-from hydro_tasks.store.exports import read_table
+from hydro_tasks.store.exports import read_parts, read_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
+def _worded(name: str, table: "pd.DataFrame") -> "pd.DataFrame":
+    if name != "findings":
+        return table
+    pairs = zip(table["check"], table["arguments"], strict=True)
+    messages = [word(check, json.loads(arguments)) for check, arguments in pairs]
+    return table.assign(arguments=messages).rename(columns={"arguments": "message"})
+
+
 def public_table(store: Store, name: str) -> "pd.DataFrame":
     """A table by its public name, with findings put into words."""
-    table = read_table(store, name)
-    if name == "findings":
-        pairs = zip(table["check"], table["arguments"], strict=True)
-        table["arguments"] = [word(check, json.loads(arguments)) for check, arguments in pairs]
-        table = table.rename(columns={"arguments": "message"})
-    return table
+    return _worded(name, read_table(store, name))
 
 
-def with_coordinates(store: Store, table: "pd.DataFrame") -> "pd.DataFrame":
-    """The table with its sites' latitude and longitude, for a map."""
-    if "site" not in table:
-        raise UserError("That table has no sites to put on a map. Use .csv, .xlsx or .parquet.")
-    if "latitude" in table:
-        return table
-    return table.merge(
-        read_table(store, "sites")[["site", "latitude", "longitude"]], on="site", how="left"
-    )
+def public_parts(store: Store, name: str, for_map: bool = False) -> Iterator["pd.DataFrame"]:
+    """The same in parts. `for_map` adds the sites' latitude and longitude."""
+    sites = read_table(store, "sites")[["site", "latitude", "longitude"]] if for_map else None
+    for part in read_parts(store, name):
+        if for_map and "site" not in part:
+            raise UserError("That table has no sites to put on a map. Use .csv, .xlsx or .parquet.")
+        placed = part if sites is None or "latitude" in part else part.merge(sites, "left", "site")
+        yield _worded(name, placed)

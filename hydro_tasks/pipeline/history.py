@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from hydro_tasks.catalog.words import name_key
+from hydro_tasks.catalog.words import site_key
 from hydro_tasks.pipeline import selection
 from hydro_tasks.store import decisions, samples
 from hydro_tasks.store.database import Store
@@ -44,11 +44,11 @@ def history_lines(store: Store, name: str, campaign: str | None, parameter: str)
                 lines.append(
                     f"    corrected to {value} on {fix['decided_at']:%Y-%m-%d}: {fix['reason']}"
                 )
-    site = name_key(chosen["site"].iloc[0])
+    site = site_key(chosen["site"].iloc[0])
     for result in (
         decisions.results_out_of_force(store, code).dropna(subset="site").to_dict("records")
     ):
-        if name_key(result["site"]) == site:
+        if site_key(result["site"]) == site:
             state = {"withdraw": "withdrawn", "ignore": "ignored"}[result["why"]]
             lines.append(
                 f"{state}: "

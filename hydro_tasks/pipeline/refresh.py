@@ -2,11 +2,11 @@
 
 from hydro_tasks.pipeline.alerts import refresh_alerts
 from hydro_tasks.pipeline.assessment import assess
-from hydro_tasks.reporting.terminal import alert_line, campaign_lines
+from hydro_tasks.reporting.terminal import alert_line, campaign_lines, near_match_lines
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store.alerts import open_alert_counts
 from hydro_tasks.store.database import Store
-from hydro_tasks.store.exports import campaign_counts
+from hydro_tasks.store.exports import campaign_counts, near_matches
 
 
 def refresh(store: Store, project: Project) -> None:
@@ -15,5 +15,9 @@ def refresh(store: Store, project: Project) -> None:
 
 
 def overview(store: Store) -> list[str]:
-    """The campaigns and the open alerts, in a few lines."""
-    return [*campaign_lines(campaign_counts(store)), alert_line(open_alert_counts(store))]
+    """The campaigns, the sites that may be misspelt and the open alerts, in a few lines."""
+    return [
+        *campaign_lines(campaign_counts(store)),
+        *near_match_lines(near_matches(store)),
+        alert_line(open_alert_counts(store)),
+    ]

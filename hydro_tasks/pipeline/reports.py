@@ -24,7 +24,8 @@ from hydro_tasks.records.report import NEWS_STATES, Report
 from hydro_tasks.reporting.campaign import campaign_page, lab_page
 from hydro_tasks.reporting.language import Language
 from hydro_tasks.reporting.maps import read_boundary
-from hydro_tasks.reporting.pages import render, save
+from hydro_tasks.reporting.pages import render
+from hydro_tasks.reporting.saving import save
 from hydro_tasks.reporting.workbook import workbook
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store import alerts as stored_alerts

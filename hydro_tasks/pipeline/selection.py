@@ -6,7 +6,7 @@ from pathlib import PurePath
 import pandas as pd
 
 from hydro_tasks.catalog.parameters import PARAMETERS
-from hydro_tasks.catalog.words import name_key
+from hydro_tasks.catalog.words import name_key, site_key
 from hydro_tasks.intake.context import listed
 from hydro_tasks.intake.headers import parse_header
 from hydro_tasks.quality.campaigns import campaign_key
@@ -34,11 +34,13 @@ def named_samples(known: pd.DataFrame, name: str) -> pd.DataFrame:
     sites = list(known["site"].unique())
     found = known[known["sample_id"] == name]
     if found.empty:
-        found = known[known["site"].isin([s for s in sites if name_key(s) == name_key(name)])]
+        found = known[known["site"].isin([s for s in sites if site_key(s) == site_key(name)])]
     if found.empty:
         close = difflib.get_close_matches(name, sites, n=1)
         hint = f'Did you mean "{close[0]}"?' if close else "wellwatch export samples lists them."
-        raise UserError(f'No sample or site is called "{name}". {hint}')
+        campaigns = known["campaign"].unique()
+        within = f" in campaign {campaigns[0]}" if len(campaigns) == 1 else ""
+        raise UserError(f'No sample or site{within} is called "{name}". {hint}')
     return found
 
 

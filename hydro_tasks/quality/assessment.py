@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from hydro_tasks.records.arrays import Booleans
 from hydro_tasks.settings.project import Settings
 
 _SUITES = ("required", "ion_balance", "consistency", "duplicates")
+_RECORD = ("delivery_id", "record_no")
 _IDENTITY = ["sample_id", "site", "campaign", "sampled_on", "kind"]
 _PARAMETER_COLUMNS = [parameter.column for parameter in PARAMETERS.values()]
 # A failure of one of these may come from a single slip, which is worth looking for.
@@ -34,12 +36,11 @@ class Rules:
 
 
 def _suite_findings(
-    table: pd.DataFrame, expectations: list[suites.Expectation], rules: Rules
+    table: pd.DataFrame, expectations: list[suites.Expectation], rules: Rules, columns: list[str]
 ) -> pd.DataFrame:
     found = []
-    for failure in suites.validate(
-        table, expectations, suites.suite_parameters(rules.settings.checks)
-    ):
+    thresholds = suites.suite_parameters(rules.settings.checks)
+    for failure in suites.validate(table[columns], expectations, thresholds):
         meta, failing = failure.meta, table.loc[failure.rows, failure.meta.get("shows", [])]
         shown = {
             name: rounded(values.to_numpy(), 4) if values.dtype == float else values.to_numpy()
@@ -54,6 +55,18 @@ def _suite_findings(
         )
     # Past the wide band is past the narrow one too, and is said once.
     return gathered(found).drop_duplicates(["sample", "check", "arguments"])
+
+
+def _built_in_findings(table: pd.DataFrame, rules: Rules) -> pd.DataFrame:
+    """Great Expectations hashes all that it is given, and is as slow on a column of nothing."""
+    expectations = [
+        expectation
+        for name in _SUITES
+        for expectation in suites.built_in(name)
+        if name == "required" or table[expectation["kwargs"]["column"]].notna().any()
+    ]
+    named = sorted({expectation["kwargs"]["column"] for expectation in expectations})
+    return _suite_findings(table, expectations, rules, named)
 
 
 def _site_findings(batch: Batch) -> Iterator[pd.DataFrame]:
@@ -93,29 +106,54 @@ def _scored(batch: Batch, values: Values, settings: Settings) -> pd.DataFrame:
     return pd.concat(parts, axis=1).assign(**counts)
 
 
-def assess_batch(
-    batch: Batch, earlier: pd.DataFrame, rules: Rules
-) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
-    """The derived tables' rows, and what is `earlier` for the next batch.
+def _campaign_findings(
+    own: pd.DataFrame, held: Booleans, doubted: Booleans, memory: history.Memory, rules: Rules
+) -> Iterator[pd.DataFrame]:
+    """What one campaign shows against its sites' history, which its usable samples then join."""
+    checks = rules.settings.checks
+    sites, followed = own["site_no"].to_numpy(), own[history.COLUMNS].to_numpy()
+    expected = memory.expected(sites, followed)
+    jumps = gathered(history.jumps(own, expected, checks.jump_sigmas))
+    failed = doubted | own.index.isin(jumps["sample"][~jumps["whole_column"]])
+    yield jumps
+    yield history.copies(own, memory.latest(sites))
+    yield from likely_causes(own, failed, expected, checks)
+    usable = np.flatnonzero(~held & (own["kind"] == "routine"))
+    usable = usable[own["sample_id"].iloc[usable].argsort()]
+    memory.add(sites[usable], followed[usable])
 
-    `earlier` holds the sites' last usable samples before the batch.
-    """
+
+def _stands_for_site(scored: pd.DataFrame, samples: pd.DataFrame) -> Booleans:
+    """Of a site's routine samples in a campaign, the most complete, soundest and latest."""
+    stands = (scored["kind"] == "routine").to_numpy(copy=True)
+    rivals = scored[stands & samples.duplicated(["order", "site_no"], keep=False)]
+    ranked = rivals.assign(unrated=rivals["iwqi"].isna(), held=rivals["status"] == "held")
+    ranked = ranked.sort_values(
+        ["unrated", "held", "parameter_count", "sampled_on", "sample_id"],
+        ascending=[True, True, False, False, True],
+    )
+    stands[ranked.index[ranked.duplicated(["campaign", "site"])]] = False
+    return stands
+
+
+def assess_batch(batch: Batch, memory: history.Memory, rules: Rules) -> dict[str, pd.DataFrame]:
+    """The derived tables' rows. `memory` goes from before the batch to after it."""
     checks, samples, count = rules.settings.checks, batch.samples, len(batch.samples)
-    values = usable_values(batch, suites.suite_parameters(checks))
+    values = usable_values(batch)
     scored = _scored(batch, values, rules.settings)
     is_blank = samples["kind"] == "blank"
-    tested = measures(values.reported, scored, checks)
-    tested = tested.join(samples[["is_named", "is_repeat", "file_id"]])[~is_blank]
-    campaigns = [own for _, own in tested.groupby("campaign", sort=False)]
-    built_in = [expectation for name in _SUITES for expectation in suites.built_in(name)]
-    # Great Expectations hashes and copies the whole table that it is given.
-    named = {c for e in built_in for c in (e["kwargs"]["column"], *e["meta"].get("shows", ()))}
+    tested = measures(values.reported, scored, checks).assign(
+        **{name: samples[name] for name in ("is_named", "is_repeat", "file_id", "site_no")}
+    )[~is_blank]
+    # The samples come in the order of their campaigns.
+    starts = np.flatnonzero(~tested["campaign"].duplicated())
+    campaigns = [tested.iloc[start:end] for start, end in pairwise([*starts, len(tested)])]
     found = gathered(
         [
             values.findings,
-            _suite_findings(tested[sorted(named)], built_in, rules),
+            _built_in_findings(tested, rules),
             *(
-                _suite_findings(own, rules.own_expectations, rules)
+                _suite_findings(own, rules.own_expectations, rules, list(own.columns))
                 for own in campaigns
                 if rules.own_expectations
             ),
@@ -133,32 +171,27 @@ def assess_batch(
 
     later = [findings(reasons.index, "released", "flag", reason=reasons.to_numpy())]
     for own in campaigns:
-        expected = history.expected_from(earlier, own)
-        jumps = gathered(history.jumps(own, expected, checks.jump_sigmas))
-        failed = doubted[own.index] | own.index.isin(jumps["sample"][~jumps["whole_column"]])
-        later += [
-            jumps,
-            history.copies(own, earlier),
-            *likely_causes(own, failed, expected, checks),
-        ]
-        for _, in_file in own.groupby("file_id"):
+        later += _campaign_findings(own, held[own.index], doubted[own.index], memory, rules)
+        for _, in_file in own[["cations_meq_l", "anions_meq_l"]].groupby(own["file_id"]):
             later += columns.computed_columns(values.reported.loc[in_file.index], in_file)
             later += columns.fillers(values.plain.loc[in_file.index])
-        earlier = history.remembered(earlier, own, held[own.index])
     found = gathered([found, *later])
     flagged = _marked(count, found[found["severity"] != "note"])
     scored["status"] = np.select([held, flagged], ["held", "flagged"], "accepted")
+    scored["stands_for_site"] = _stands_for_site(scored, samples)
 
     def identified(table: pd.DataFrame, *names: str) -> pd.DataFrame:
         owners = samples.loc[table["sample"], list(names)].set_axis(table.index)
         return table.drop(columns="sample").join(owners)
 
-    record, result = ["sample", "delivery_id", "record_no"], ["series_no", "superseded"]
-    tables = {
+    unused = batch.unused[["sample", "superseded"]].assign(
+        **{key: batch.records[key].to_numpy()[batch.unused["record"]] for key in _RECORD},
+        series_no=batch.series["series_no"].to_numpy()[batch.unused["series"]],
+    )
+    return {
         "samples": scored,
         "findings": located(columns.collapsed(found, batch), batch),
         "qualified_values": identified(values.qualified, "sample_id", "campaign"),
-        "record_samples": identified(batch.records[record], "sample_id", "campaign"),
-        "unused_results": identified(batch.unused[record + result], "campaign"),
+        "record_samples": identified(batch.records[["sample", *_RECORD]], "sample_id", "campaign"),
+        "unused_results": identified(unused, "campaign"),
     }
-    return tables, earlier

@@ -33,6 +33,8 @@ def _round_starts(visits: pd.DataFrame) -> Iterator[pd.Timestamp]:
         repeated = len(stretch) >= 1.5 * site_count
         start, seen = stretch["day"].iloc[0], set[int]()
         yield start
+        if not repeated and (stretch["day"].iloc[-1] - start).days <= _LONGEST_ROUND_DAYS:
+            continue
         for _, today in stretch.groupby("day"):
             day, sites = today["day"].iloc[0], set(today["site"].tolist())
             again = 2 * len(sites & seen) > len(sites) and 2 * len(seen) >= min(
@@ -50,7 +52,7 @@ def _by_dates(visits: pd.DataFrame, period: str) -> "pd.Series[str]":
     """A campaign's name for each of the visits' days."""
     days = pd.DatetimeIndex(visits["day"].unique()).sort_values()
     if period == "auto":
-        numbered = visits.assign(site=pd.factorize(visits["site"])[0]).drop_duplicates()
+        numbered = visits.drop_duplicates()
         starts = pd.DatetimeIndex(list(_round_starts(numbered.sort_values("day"))))
         months = starts.strftime("%Y-%m")
         names = months.where(~months.duplicated(), starts.strftime("%Y-%m-%d"))
@@ -65,6 +67,8 @@ def _by_dates(visits: pd.DataFrame, period: str) -> "pd.Series[str]":
 
 def _adopted(unnamed: pd.DataFrame, named: pd.DataFrame) -> "pd.Series[str]":
     """A field sheet with only dates joins the campaign that the lab's file names for its visits."""
+    if named.empty:
+        return unnamed["round"]
     same_visit = named.dropna(subset="day").drop_duplicates(["site", "day"])
     found = (
         unnamed[["site", "day"]].merge(same_visit, how="left")["campaign"].set_axis(unnamed.index)
@@ -72,7 +76,7 @@ def _adopted(unnamed: pd.DataFrame, named: pd.DataFrame) -> "pd.Series[str]":
     shares = found.groupby(unnamed["round"]).value_counts() / unnamed.groupby("round").size()
     whole_rounds = dict(list(shares.index[shares >= 0.5]))
     # Or, where the lab gives no days, the one campaign that is named after that very month.
-    undated = set(named["campaign"]) - set(same_visit["campaign"]) if len(named) else set()
+    undated = set(named["campaign"]) - set(same_visit["campaign"])
     by_month = {f"{day:%Y-%m}": n for n in sorted(undated) if (day := date_in(n)) and day.day == 15}
     rounds = unnamed["round"].replace(by_month | whole_rounds)
     return found.fillna(rounds)
@@ -81,7 +85,7 @@ def _adopted(unnamed: pd.DataFrame, named: pd.DataFrame) -> "pd.Series[str]":
 def identify_campaigns(records: pd.DataFrame, settings: NetworkSettings) -> "pd.Series[str]":
     """Each record's campaign; empty for one that only describes a site."""
     sampled = records[records["has_results"]]
-    visits = pd.DataFrame({"site": sampled["site"], "day": sampled["sampled_on"]})
+    visits = pd.DataFrame({"site": sampled["site_no"], "day": sampled["sampled_on"]})
     names = sampled["campaign"].astype("str")
     if names.isna().any():
         # A row without a date goes with the others of its sheet.

@@ -20,6 +20,7 @@ from hydro_tasks.settings.checks import CheckSettings
 _GAIN_TO_RESTORE, _GAIN_TO_EXPLAIN, _GAIN_TO_FLAG = 1.0, 3.0, 6.0
 _EC = CODES.index("ec")
 _BOTTLES_COMPARED = 500
+_ANALYSES_AT_ONCE = 100  # with all their changes, few enough to stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -31,13 +32,6 @@ class Change:
     factor: float = 1.0
     other: str = ""
     unit: str = ""
-
-    def applied(self, values: Floats) -> Floats:
-        changed = values.copy()
-        one, other = CODES.index(self.code), CODES.index(self.other or self.code)
-        changed[:, [one, other]] = values[:, [other, one]]
-        changed[:, one] *= self.factor
-        return changed
 
 
 def _changes() -> Iterator[Change]:
@@ -60,28 +54,39 @@ def _changes() -> Iterator[Change]:
 
 
 CHANGES = tuple(_changes())
+# For each change and column: where its value comes from, and what that is multiplied by.
+_SOURCES = np.array(
+    [
+        [CODES.index({c.code: c.other, c.other: c.code}.get(code) or code) for code in CODES]
+        for c in CHANGES
+    ]
+)
+_FACTORS = np.array([[c.factor if code == c.code else 1 for code in CODES] for c in CHANGES])
+_RARITIES = np.array([change.rarity for change in CHANGES])
+_IS_OF_EC = np.array([change.code == "ec" for change in CHANGES])
 
 
-def _passes(values: Floats, settings: CheckSettings, narrowly: bool = False) -> Booleans:
-    balance, to_ec, hardness, _ = residuals(values).T
-    band = settings.ion_sum_to_ec_flag if narrowly else settings.ion_sum_to_ec_hold
-    low, high = np.log(np.maximum(band, 1e-9))
+def _passes(
+    misfits: Floats, settings: CheckSettings, narrowly: Booleans | bool = False
+) -> Booleans:
+    balance, to_ec, hardness, _ = misfits.T
+    bands = np.log(np.maximum([settings.ion_sum_to_ec_flag, settings.ion_sum_to_ec_hold], 1e-9))
+    low, high = (np.where(narrowly, *ends) for ends in bands.T)
     fails = (np.abs(balance) > settings.ion_balance_pct) | (to_ec < low) | (to_ec > high)
     return np.asarray(~(fails | (np.abs(hardness) > 2 * np.log1p(settings.hardness_pct / 100))))
 
 
 def _gains(values: Floats, rows: Integers, model: Plausibility, settings: CheckSettings) -> Floats:
-    """How much each change lowers each analysis's cost; -inf where it does not restore it."""
-    before, measured = model.cost(values, rows), np.isfinite(values)
+    """How much each change lowers the cost of each of `rows`; -inf where it does not restore it."""
+    own = values[rows]
+    changed = (own[:, _SOURCES] * _FACTORS).reshape(-1, len(CODES))
+    row, change = np.divmod(np.arange(len(changed)), len(CHANGES))
+    fits = _passes(residuals(changed), settings, _IS_OF_EC[change])
+    fits &= (np.isfinite(changed) == np.isfinite(own)[row]).all(axis=1)
+    row, change = row[fits], change[fits]
     gains = np.full((len(CHANGES), len(rows)), -np.inf)
-    for number, change in enumerate(CHANGES):
-        changed = change.applied(values)
-        fits = _passes(changed, settings, narrowly=change.code == "ec")
-        fits &= (np.isfinite(changed) == measured).all(axis=1)
-        if fits.any():
-            gains[number, fits] = (
-                before[fits] - model.cost(changed[fits], rows[fits]) - change.rarity
-            )
+    after = model.cost(changed[fits], rows[row])
+    gains[change, row] = model.cost(own, rows)[row] - after - _RARITIES[change]
     return gains
 
 
@@ -113,16 +118,20 @@ def _sample_causes(change: Change, samples: Integers, values: Floats) -> pd.Data
 def _fitting_pairs(values: Floats, rows: Integers, model: Plausibility) -> Integers:
     """Pairs whose ions each fit the other's site alone: its history, and its field EC."""
     logs = history.logs(values[rows, : len(history.CODES)])
-    at_site = (model.expected.usual[rows] + model.expected.shift)[None, :, :_EC]
-    by_history = ((logs[:, None, :_EC] - at_site) / model.expected.scatter[:_EC]) ** 2
+    at_site = (model.expected.usual[rows] + model.expected.shift)[:, :_EC]
     log_ec = np.log(values[rows, _EC])
     to_ec = residuals(values[rows])[:, 1] - model.centre[1]
-    by_ec = ((to_ec[:, None] + log_ec[:, None] - log_ec[None]) / model.spread[1]) ** 2
     # Where the lab measured EC in the bottle too, it moves with the ions and says nothing.
-    by_ec = np.where((np.diag(by_ec) > 9)[:, None], by_ec, np.nan)
-    terms = np.concatenate([by_history, by_ec[..., None]], axis=2)
-    known = np.isfinite(terms).sum(axis=2)
-    misfit = np.where(known > 0, np.nansum(terms, axis=2) / np.maximum(known, 1), np.inf)
+    implied_ec = np.where(np.abs(to_ec) > 3 * model.spread[1], to_ec + log_ec, np.nan)
+    scale = np.append(model.expected.scatter[:_EC], model.spread[1])
+    bottles = np.column_stack([logs[:, :_EC], implied_ec]) / scale
+    sites = np.column_stack([at_site, log_ec]) / scale
+    # The mean of (bottle - site)² over what both have, for every bottle at every site.
+    has_bottle, has_site = (np.isfinite(side).astype(np.float64) for side in (bottles, sites))
+    bottles, sites = np.where(has_bottle, bottles, 0), np.where(has_site, sites, 0)
+    squares = bottles**2 @ has_site.T - 2 * bottles @ sites.T + has_bottle @ sites.T**2
+    known = has_bottle @ has_site.T
+    misfit = np.where(known > 0, squares.round(9) / np.maximum(known, 1), np.inf)
     own = np.diag(misfit)
     both_ways = np.maximum(misfit, misfit.T)
     fitting = (both_ways < 2.5) & (4 * both_ways < np.minimum(own[:, None], own[None]))
@@ -149,15 +158,17 @@ def likely_causes(
 ) -> Iterator[pd.DataFrame]:
     """For one campaign. `failed` marks the samples that a check of their chemistry doubts."""
     values, samples = analyses(measures), measures.index.to_numpy()
-    model = Plausibility.learn(values, ~failed, expected)
-    testable = np.isfinite(residuals(values)).any(axis=1)
-    rows = np.flatnonzero(testable & (failed | (model.disagreement(values) > _GAIN_TO_EXPLAIN)))
+    misfits = residuals(values)
+    model = Plausibility.learn(values, misfits, ~failed, expected)
+    testable = np.isfinite(misfits).any(axis=1)
+    rows = np.flatnonzero(testable & (failed | (model.disagreement(misfits) > _GAIN_TO_EXPLAIN)))
     if not len(rows):
         return
-    gains = _gains(values[rows], rows, model, settings)
+    parts = np.split(rows, range(_ANALYSES_AT_ONCE, len(rows), _ANALYSES_AT_ONCE))
+    gains = np.hstack([_gains(values, part, model, settings) for part in parts])
     unexplained = np.ones(len(rows), dtype=bool)
 
-    broken = ~_passes(values[rows], settings)
+    broken = ~_passes(misfits[rows], settings)
     files = measures["file_id"].to_numpy()
     for file in np.unique(files[rows[broken]]):
         in_file = files[rows] == file
@@ -169,11 +180,11 @@ def likely_causes(
             unexplained &= ~in_file
 
     # Swapped bottles still balance.
-    balanced = ~(np.abs(residuals(values[rows])[:, 0]) > settings.ion_balance_pct)
+    balanced = ~(np.abs(misfits[rows, 0]) > settings.ion_balance_pct)
     slips = np.zeros(len(values))
     slips[rows] = np.maximum(gains.max(axis=0), 0)
     pairs = _swapped_bottles(values, rows[failed[rows] & balanced & unexplained], slips, model)
-    other_sites = measures["site"].to_numpy()[pairs[:, ::-1].ravel()]
+    other_sites = measures["site"].iloc[pairs[:, ::-1].ravel()].to_numpy()
     yield findings(samples[pairs.ravel()], "likely_bottles", "flag", other_site=other_sites)
     unexplained &= ~np.isin(rows, pairs)
 

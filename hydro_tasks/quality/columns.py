@@ -33,10 +33,10 @@ def computed_columns(reported: pd.DataFrame, measures: pd.DataFrame) -> Iterator
     }
     for (code, source), values in ratios.items():
         known = np.isfinite(values)
-        varied = len(np.unique(measured(reported, code)[known])) >= _FEWEST_SAMPLES
         if (
-            varied
+            known.any()
             and np.isclose(values[known], np.median(values[known]), rtol=_ROUNDING).mean() >= 0.9
+            and len(np.unique(measured(reported, code)[known])) >= _FEWEST_SAMPLES
         ):
             yield column_finding(reported.index[known][0], "column_computed", code, source=source)
 
@@ -68,24 +68,13 @@ def copied_columns(batch: Batch) -> Iterator[pd.DataFrame]:
     """Two columns of a sheet that hold the same numbers, whether or not they are known."""
     results = batch.results
     rows = np.flatnonzero((results["qualifier"] == 0) & results["number"].notna())
-    campaigns = pd.factorize(batch.samples["campaign"])[0]
+    campaigns = batch.samples["order"].to_numpy()
     samples, numbers = results["sample"].to_numpy()[rows], results["number"].to_numpy()[rows]
     groups = campaigns[samples] * len(batch.series) + results["series"].to_numpy()[rows]
     # Whole numbers add up the same in any order.
-    marks = pd.util.hash_array(numbers) * (2 * samples.astype(np.uint64) + 1)
-    table = (
-        pd.DataFrame({"mark": marks, "number": numbers, "row": rows})
-        .groupby(groups)
-        .agg(
-            mark=("mark", "sum"),
-            count=("row", "size"),
-            low=("number", "min"),
-            high=("number", "max"),
-        )
-    )
-    table = table[
-        (table["count"] >= _FEWEST_SAMPLES) & (table["low"] > 0) & (table["low"] < table["high"])
-    ]
+    marks = np.zeros(groups.max(initial=0) + 1, dtype=np.uint64)
+    np.add.at(marks, groups, pd.util.hash_array(numbers) * (2 * samples.astype(np.uint64) + 1))
+    table = pd.DataFrame({"mark": marks})[np.bincount(groups, minlength=1) >= _FEWEST_SAMPLES]
     for _, twins in table[table.duplicated("mark", keep=False)].groupby("mark"):
         first, second = batch.series.iloc[twins.index[:2] % len(batch.series)].to_dict("records")
         pair = {first["parameter"], second["parameter"]}
@@ -96,6 +85,8 @@ def copied_columns(batch: Batch) -> Iterator[pd.DataFrame]:
             and not same_thing
         ):
             own = rows[groups == twins.index[0]]
+            if not 0 < results["number"].iloc[own].min() < results["number"].iloc[own].max():
+                continue
             result = own[results["sample"].to_numpy()[own].argmin()]
             shown = {"header": first["header"], "other_header": second["header"], "count": len(own)}
             sample = results["sample"].to_numpy()[result]
@@ -104,7 +95,7 @@ def copied_columns(batch: Batch) -> Iterator[pd.DataFrame]:
 
 def collapsed(found: pd.DataFrame, batch: Batch) -> pd.DataFrame:
     """Put one finding in place of a flag that nearly all of a file's samples have."""
-    files = batch.samples.groupby(["campaign", "file_id"], sort=False).ngroup().to_numpy()
+    files = batch.samples.groupby(["order", "file_id"], sort=False).ngroup().to_numpy()
     soft = found[found["check"].isin(_COLLAPSIBLE) & (found["severity"] == "flag")]
     dropped, added = [], []
     for _, same in soft.groupby([files[soft["sample"]], "check", "parameter"]):

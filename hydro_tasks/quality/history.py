@@ -8,7 +8,7 @@ import pandas as pd
 
 from hydro_tasks.catalog.parameters import MAJOR_IONS, PARAMETERS
 from hydro_tasks.quality.findings import column_finding, findings, rounded
-from hydro_tasks.records.arrays import Booleans, Floats, Integers
+from hydro_tasks.records.arrays import Floats, Integers
 
 SAMPLES_REMEMBERED = 6
 # The parameters that are followed, each with a level under which a change means little.
@@ -38,9 +38,18 @@ def logs(values: Floats) -> Floats:
     return np.asarray(np.log(np.maximum(values, 0) + np.array(list(FLOORS.values()))))
 
 
+def median(values: Floats, axis: int = 0) -> Floats:
+    """Leaving out NaN, as `np.nanmedian` does in several times as long, and with a warning."""
+    if not values.shape[axis]:
+        return np.asarray(values.sum(axis) * np.nan)
+    ordered, count = np.sort(values, axis), (~np.isnan(values)).sum(axis, keepdims=True)
+    low, high = (np.take_along_axis(ordered, at, axis) for at in ((count - 1) // 2, count // 2))
+    return np.asarray(((low + high) / 2).squeeze(axis))
+
+
 def robust_spread(deviations: Floats) -> Floats:
     """Each column's standard deviation, from its median absolute deviation."""
-    return 1.4826 * pd.DataFrame(np.abs(deviations)).median().to_numpy()
+    return 1.4826 * median(np.abs(deviations))
 
 
 @dataclass(frozen=True)
@@ -55,31 +64,32 @@ class Expected:
         return (logs(values) - self.usual[rows] - self.shift) / self.scatter
 
 
-def _by_site(history: pd.DataFrame, samples: pd.DataFrame) -> tuple[pd.DataFrame, Integers]:
-    """The history indexed by a number for each site, and the samples' numbers."""
-    numbers = pd.factorize(pd.concat([history["site"], samples["site"]]))[0]
-    return history[COLUMNS].set_axis(numbers[: len(history)]), numbers[len(history) :]
+class Memory:
+    """The `COLUMNS` of each site's last usable samples. Sites go by their numbers."""
 
+    def __init__(self, site_count: int) -> None:
+        self._values = np.full((site_count, len(CODES), SAMPLES_REMEMBERED), np.nan)
+        self._counts = np.zeros(site_count, dtype=np.int64)
 
-def expected_from(history: pd.DataFrame, samples: pd.DataFrame) -> Expected:
-    earlier, sites = _by_site(history, samples)
-    usual = logs(earlier.groupby(level=0).median().reindex(sites).to_numpy(np.float64))
-    changes = pd.DataFrame(logs(samples[COLUMNS].to_numpy()) - usual)
-    enough = (changes.count() >= _SITES_FOR_SCATTER).to_numpy()
-    shift = np.where(enough, changes.median(), 0)
-    scatter = np.maximum(robust_spread(changes.to_numpy() - shift), _LEAST_SCATTER)
-    return Expected(usual, shift, np.where(enough, scatter, _ASSUMED_SCATTER))
+    def add(self, sites: Integers, values: Floats) -> None:
+        """Samples in their order, each in the place of its site's oldest."""
+        by_site = pd.Series(sites).groupby(sites)
+        places = (self._counts[sites] + by_site.cumcount().to_numpy()) % SAMPLES_REMEMBERED
+        kept = by_site.cumcount(ascending=False).to_numpy() < SAMPLES_REMEMBERED
+        self._values[sites[kept], :, places[kept]] = values[kept]
+        self._counts += np.bincount(sites, minlength=len(self._counts))
 
+    def latest(self, sites: Integers) -> Floats:
+        return self._values[sites, :, (self._counts[sites] - 1) % SAMPLES_REMEMBERED]
 
-def remembered(history: pd.DataFrame, samples: pd.DataFrame, held: Booleans) -> pd.DataFrame:
-    """The history once a campaign's usable samples have joined it."""
-    usable = samples.loc[~held & (samples["kind"] == "routine"), ["sample_id", "site", *COLUMNS]]
-    newest = usable.sort_values("sample_id").drop(columns="sample_id")
-    return (
-        pd.concat([history, newest], ignore_index=True)
-        .groupby("site", sort=False)
-        .tail(SAMPLES_REMEMBERED)
-    )
+    def expected(self, sites: Integers, values: Floats) -> Expected:
+        """Of a campaign's samples."""
+        usual = logs(median(self._values[sites], axis=2))
+        changes = logs(values) - usual
+        enough = np.isfinite(changes).sum(axis=0) >= _SITES_FOR_SCATTER
+        shift = np.where(enough, median(changes), 0)
+        scatter = np.maximum(robust_spread(changes - shift), _LEAST_SCATTER)
+        return Expected(usual, shift, np.where(enough, scatter, _ASSUMED_SCATTER))
 
 
 def jumps(samples: pd.DataFrame, expected: Expected, sigmas: float) -> Iterator[pd.DataFrame]:
@@ -96,9 +106,8 @@ def jumps(samples: pd.DataFrame, expected: Expected, sigmas: float) -> Iterator[
             yield column_finding(first, "column_shift", code, "flag", factor=factor)
 
 
-def copies(samples: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
-    columns = [PARAMETERS[code].column for code in MAJOR_IONS]
-    earlier, sites = _by_site(history, samples)
-    previous = earlier.loc[~earlier.index.duplicated(keep="last"), columns]
-    same = previous.reindex(sites).to_numpy() == samples[columns].to_numpy()
-    return findings(samples.index[same.all(axis=1)], "copied_from_history", "flag")
+def copies(samples: pd.DataFrame, previous: Floats) -> pd.DataFrame:
+    """`previous` has the `COLUMNS` of each sample's predecessor at its site."""
+    same = previous == samples[COLUMNS].to_numpy()
+    major = [CODES.index(code) for code in MAJOR_IONS]
+    return findings(samples.index[same[:, major].all(axis=1)], "copied_from_history", "flag")

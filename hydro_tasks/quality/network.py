@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from hydro_tasks.quality.campaigns import identify_campaigns, order_campaigns
-from hydro_tasks.quality.sites import identify_sites, near_matches, site_table
+from hydro_tasks.quality.sites import COORDINATES, DETAILS, identify_sites, near_matches, site_table
 from hydro_tasks.settings.reading import NetworkSettings
 
 _MEANING_COLUMNS = [
@@ -22,51 +22,43 @@ _MEANING_COLUMNS = [
 
 @dataclass(frozen=True)
 class Network:
-    records: pd.DataFrame  # those with results, each with its final site and campaign
+    records: (
+        pd.DataFrame
+    )  # those with results, each with its final site, its campaign and its `order`
     sites: pd.DataFrame
     campaigns: pd.DataFrame
 
 
-def _fingerprints(
-    records: pd.DataFrame, sites: pd.DataFrame, order: list[str], decisions: pd.DataFrame, seed: str
-) -> list[str]:
+def _fingerprints(network: Network, seed: str) -> list[str]:
+    records = network.records
     # Limits and advice depend on these details, so a change in them makes a campaign stale.
-    details = sites.set_index("site")[["site_use", "crop", "site_group", "site_type"]]
-    latest_decision = decisions.groupby("file_id")["decision_id"].max()
-    own = records[
-        ["delivery_id", "record_no", "site", "place_count", "near_match", "coordinate_fault"]
-    ]
-    own = own.assign(
-        details=pd.util.hash_pandas_object(details)
-        .reindex(records["site"], fill_value=0)
-        .to_numpy(),
-        decision=latest_decision.reindex(records["file_id"], fill_value=0).to_numpy(),
+    details = network.sites.set_index("site")[["site_use", "crop", "site_group", "site_type"]]
+    first = records.drop_duplicates("site_no").set_index("site_no")
+    sites = first[["site", "place_count", "near_match"]].join(
+        details.reindex(first["site"]).set_axis(first.index)
     )
-    sums = pd.util.hash_pandas_object(own, index=False).groupby(records["campaign"]).sum()
+    of_site = pd.util.hash_pandas_object(sites, index=False).loc[records["site_no"]]
+    own = records[["delivery_id", "record_no", "decision", "coordinate_fault"]]
+    hashes = pd.util.hash_pandas_object(own.assign(site=of_site.to_numpy()), index=False)
+    sums = hashes.groupby(records["order"]).sum()
     fingerprints = []
-    for campaign in order:
-        seed = hashlib.sha256(f"{seed} {campaign} {sums[campaign]}".encode()).hexdigest()
+    for campaign, own_sum in zip(network.campaigns["campaign"], sums, strict=True):
+        seed = hashlib.sha256(f"{seed} {campaign} {own_sum}".encode()).hexdigest()
         fingerprints.append(seed)
     return fingerprints
 
 
-def lay_out(
-    records: pd.DataFrame,
-    decisions: pd.DataFrame,
-    settings: NetworkSettings,
-    inputs: str,
-    strict: bool,
-) -> Network:
+def lay_out(records: pd.DataFrame, settings: NetworkSettings, inputs: str, strict: bool) -> Network:
     """`records` come in the order of their delivery; `inputs` stands for the settings in force."""
     records = identify_sites(records, settings)
     records["campaign"] = identify_campaigns(records, settings)
-    records["near_match"] = near_matches(records).reindex(records["site"]).array
-    sites = site_table(records)
-    records = records[records["has_results"]]
-    campaigns = order_campaigns(records, settings, strict)
-    order = list(campaigns["campaign"])
-    campaigns["fingerprint"] = _fingerprints(records, sites, order, decisions, inputs)
-    return Network(records, sites, campaigns)
+    records["near_match"] = near_matches(records)
+    sampled = records.drop(columns=DETAILS + COORDINATES)[records["has_results"]]
+    campaigns = order_campaigns(sampled, settings, strict)
+    order = pd.Index(campaigns["campaign"]).get_indexer(pd.Index(sampled["campaign"]))
+    network = Network(sampled.assign(order=order), site_table(records), campaigns)
+    network.campaigns["fingerprint"] = _fingerprints(network, inputs)
+    return network
 
 
 def decided_series(series: pd.DataFrame, decisions: pd.DataFrame) -> pd.DataFrame:

@@ -13,17 +13,17 @@ _RECEIVER_ERROR_M = 30
 def check_coordinates(records: pd.DataFrame) -> pd.DataFrame:
     """Put swapped coordinates right and drop impossible ones; `coordinate_fault` says which."""
     pairs = records[["latitude", "longitude"]].to_numpy(dtype=np.float64, copy=True)
-    given = ~np.isnan(pairs).all(axis=1)
-    size = np.abs(pairs)
-    possible = (size.min(axis=1) <= 90) & (size.max(axis=1) <= 180) & (size.max(axis=1) > 0)
-    swapped = possible & (size[:, 0] > 90)
+    size = np.abs(pairs.T)
+    given, larger = ~np.isnan(np.fmax(*size)), np.maximum(*size)
+    possible = (np.minimum(*size) <= 90) & (larger <= 180) & (larger > 0)
+    swapped = possible & (size[0] > 90)
     if possible.any():
         pairs[swapped] = pairs[swapped, ::-1]
         known = pairs[possible]
         # A sites file outvotes the lab's files, and the first row breaks a tie.
         votes = np.where(records["has_results"][possible], 1.0, 1000.0)
         votes[0] += 0.5
-        centre = np.median(np.sort(known, axis=1), axis=0)
+        centre = np.median([np.minimum(*known.T), np.maximum(*known.T)], axis=1)
         if np.average(known[:, 0] > known[:, 1], weights=votes) > 0.5:
             centre = centre[::-1]
         as_given, turned = (np.hypot(*(p - centre).T) for p in (known, known[:, ::-1]))

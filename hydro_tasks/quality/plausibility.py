@@ -63,7 +63,7 @@ def residuals(values: Floats) -> Floats:
 
 
 def _student(squares: Floats, dimensions: float = 1) -> Floats:
-    return (_TAILS + dimensions) / 2 * np.log1p(np.nan_to_num(squares) / _TAILS)
+    return (_TAILS + dimensions) / 2 * np.log1p(np.fmax(squares, 0) / _TAILS)
 
 
 @dataclass(frozen=True)
@@ -75,12 +75,14 @@ class Plausibility:
     expected: history.Expected
 
     @classmethod
-    def learn(cls, values: Floats, sound: Booleans, expected: history.Expected) -> Self:
-        """From the campaign's analyses that passed their checks."""
-        own = pd.DataFrame(residuals(values[sound]))
-        enough = (own.count() >= _PRIOR_WEIGHT_SAMPLES).to_numpy()
-        centre = np.where(enough, own.median(), _RESIDUAL_PRIOR[0])
-        spread = np.maximum(history.robust_spread(own.to_numpy() - centre), _RESIDUAL_PRIOR[2])
+    def learn(
+        cls, values: Floats, misfits: Floats, sound: Booleans, expected: history.Expected
+    ) -> Self:
+        """From the campaign's analyses that passed their checks, and their `residuals`."""
+        own = misfits[sound]
+        enough = np.isfinite(own).sum(axis=0) >= _PRIOR_WEIGHT_SAMPLES
+        centre = np.where(enough, history.median(own), _RESIDUAL_PRIOR[0])
+        spread = np.maximum(history.robust_spread(own - centre), _RESIDUAL_PRIOR[2])
 
         measured = np.isfinite(values[:, :_FOLLOWED]).any(axis=0)
         logs = history.logs(values[sound, :_FOLLOWED])
@@ -97,11 +99,9 @@ class Plausibility:
         )
         return cls(centre, np.where(enough, spread, _RESIDUAL_PRIOR[1]), mean, precision, expected)
 
-    def disagreement(self, values: Floats) -> Floats:
-        """The part of the cost that comes from what an analysis says twice."""
-        return np.asarray(
-            np.sum(_student(((residuals(values) - self.centre) / self.spread) ** 2), axis=1)
-        )
+    def disagreement(self, misfits: Floats) -> Floats:
+        """The part of the cost that comes from what an analysis says twice: its `residuals`."""
+        return np.asarray(np.sum(_student(((misfits - self.centre) / self.spread) ** 2), axis=1))
 
     def cost(self, values: Floats, rows: Integers) -> Floats:
         """Of `values`, taken as the analyses of the campaign's `rows`."""
@@ -110,4 +110,5 @@ class Plausibility:
         distance = np.sum(deviations @ self.ion_precision * deviations, axis=1)
         # A site's ions move together, so its history counts for less than ten separate tests.
         from_history = np.sum(_student(self.expected.sigmas(followed, rows) ** 2), axis=1) / 2
-        return np.asarray(self.disagreement(values) + _student(distance, _FOLLOWED) + from_history)
+        said_twice = self.disagreement(residuals(values))
+        return np.asarray(said_twice + _student(distance, _FOLLOWED) + from_history)

@@ -8,7 +8,7 @@ _APART_DAYS = 180
 
 
 def split_recurring(
-    names: "pd.Series[str]", sites: "pd.Series[str]", days: "pd.Series[pd.Timestamp]"
+    names: "pd.Series[str]", sites: "pd.Series[int]", days: "pd.Series[pd.Timestamp]"
 ) -> "pd.Series[str]":
     """Where a name returns to its sites after a long pause, its later rounds get their year.
 

@@ -8,7 +8,7 @@ import pandas as pd
 from hydro_tasks.catalog.parameters import MAJOR_IONS, MINOR_IONS, PARAMETERS
 from hydro_tasks.records.arrays import Booleans, Floats, Integers
 
-_VISIT = ["campaign", "site", "sampled_on", "kind"]
+_VISIT = ["order", "site_no", "sampled_on", "kind"]
 # These change in the bottle, so the field's reading stands; otherwise the lab's does.
 _BEST_IN_THE_FIELD = ("ph", "temperature", "do", "orp")
 # Formulas take the dissolved ions, while limits on trace elements apply to the total.
@@ -32,19 +32,12 @@ class Batch:
         return np.where(rows >= 0, self.results[column].to_numpy()[rows], np.nan)
 
 
-def _row_numbers(table: pd.DataFrame, results: pd.DataFrame, key: str) -> Integers:
-    def packed(frame: pd.DataFrame) -> Integers:
-        return np.asarray(frame["delivery_id"].to_numpy(np.int64) * 2**32 + frame[key].to_numpy())
-
-    return pd.Index(packed(table)).get_indexer(pd.Index(packed(results)))
-
-
 def _with_days(records: pd.DataFrame) -> pd.DataFrame:
     """A record with no day joins its site's visit in the campaign, if there was just one."""
     days = records["sampled_on"]
     if days.isna().all() or days.notna().all():
         return records
-    by_site = days.groupby([records["campaign"], records["site"]])
+    by_site = days.groupby([records["order"], records["site_no"]])
     only_day = by_site.transform("min").where(by_site.transform("nunique") == 1)
     return records.assign(sampled_on=days.fillna(only_day))
 
@@ -53,6 +46,8 @@ def _repeat_numbers(records: pd.DataFrame, results: pd.DataFrame, known: Boolean
     """0 for a record that starts or adds to its visit's sample; more if it measures it again."""
     visit = records.groupby([*_VISIT, "delivery_id", "sheet_no"], dropna=False).ngroup().to_numpy()
     shares_visit = (np.bincount(visit) > 1)[visit]
+    if not shares_visit.any():
+        return np.zeros(len(records), dtype=np.int64)
     some = results.loc[known & shares_visit[results["record"]], ["record", "series", "number"]]
     some = some.assign(visit=visit[some["record"]]).sort_values("record", kind="stable")
     # Databases list the same few field readings under several activities. That is no new sample.
@@ -64,11 +59,16 @@ def _repeat_numbers(records: pd.DataFrame, results: pd.DataFrame, known: Boolean
 
 
 def _sample_ids(samples: pd.DataFrame) -> "pd.Series[str]":
-    day = "/" + samples["sampled_on"].astype("str")
-    kind = ("/" + samples["kind"]).where(samples["kind"] != "routine", "")
-    ids = samples["site"] + "@" + samples["campaign"] + day.fillna("") + kind
-    count = ids.groupby(ids).cumcount()
-    return ids + ("/" + (count + 1).astype("str")).where(count > 0, "")
+    """SITE@CAMPAIGN, then whichever it takes of /DAY, /KIND and a running number."""
+    parts = ["order", "sampled_on", "kind"]
+    tail_of = samples.groupby(parts, dropna=False, sort=False).ngroup()
+    first = samples[~tail_of.duplicated()]
+    day = ("/" + first["sampled_on"].astype("str")).fillna("")
+    kind = ("/" + first["kind"]).where(first["kind"] != "routine", "")
+    ids = samples["site"] + ("@" + first["campaign"] + day + kind).array.take(tail_of.to_numpy())
+    again = ids[ids.duplicated()]
+    numbered = again + "/" + (again.groupby(again).cumcount() + 2).astype("str")
+    return ids.mask(ids.index.isin(again.index), numbered)
 
 
 def _preference(series: pd.DataFrame) -> Integers:
@@ -97,20 +97,18 @@ def _rivals(results: pd.DataFrame, series: pd.DataFrame) -> pd.DataFrame:
 
 
 def assemble(records: pd.DataFrame, series: pd.DataFrame, results: pd.DataFrame) -> Batch:
-    """`records` come ordered by campaign and delivery. `results` may hold those of others too."""
+    """`records` come ordered by campaign and delivery. `results` cite rows of the other two."""
     records = _with_days(records.reset_index(drop=True))
-    results = results.assign(
-        record=_row_numbers(records, results, "record_no"),
-        series=_row_numbers(series, results, "series_no"),
-    )
-    results = results[results["record"] >= 0].reset_index(drop=True)
     codes = list(PARAMETERS)
-    parameter = pd.Index(codes).get_indexer(pd.Index(series["parameter"]))[results["series"]]
-    known = parameter >= 0
+    parameter = pd.Index(codes).get_indexer(pd.Index(series["parameter"]))
+    parameter[np.bincount(results["series"], minlength=len(series)) == 0] = -1
+    known = (parameter >= 0)[results["series"]]
     # A record whose columns are all ignored makes no sample.
     has_known = np.bincount(results["record"][known], minlength=len(records)) > 0
     if not has_known.all():
-        return assemble(records[has_known], series, results)
+        kept = results[has_known[results["record"]]].reset_index(drop=True)
+        kept["record"] = (np.cumsum(has_known) - 1)[kept["record"]]
+        return assemble(records[has_known], series, kept)
 
     records["repeat"] = _repeat_numbers(records, results, known)
     records["sample"] = records.groupby([*_VISIT, "repeat"], dropna=False, sort=False).ngroup()
@@ -124,14 +122,14 @@ def assemble(records: pd.DataFrame, series: pd.DataFrame, results: pd.DataFrame)
     sample = records["sample"].to_numpy()[results["record"]]
     factor, shift = (series[name].to_numpy()[results["series"]] for name in ("factor", "shift"))
     results = results.assign(sample=sample, value=results["number"].to_numpy() * factor + shift)
-    column, present = pd.factorize(parameter, sort=True)
-    slot = column * len(samples) + sample
+    present, column = np.unique(parameter, return_inverse=True)
+    slot = column[results["series"]] * len(samples) + sample
     contested = known & (np.bincount(slot) > 1)[slot]
     in_file_order = (
         results[contested].assign(slot=slot[contested]).sort_values(["record", "series"])
     )
     rivals = _rivals(in_file_order, series)
-    unused = rivals.loc[~rivals["used"], ["superseded"]].join(results)
+    unused = rivals.loc[~rivals["used"], ["superseded"]].join(results.iloc[rivals.index])
     used = known.copy()
     used[unused.index] = False
     chosen = np.full(len(present) * len(samples), -1)

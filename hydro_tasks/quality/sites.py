@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from hydro_tasks.catalog.words import name_key
+from hydro_tasks.catalog.words import site_key
 from hydro_tasks.quality.places import check_coordinates, number_places
 from hydro_tasks.settings.reading import NetworkSettings
 
@@ -33,31 +33,33 @@ def _stand_in_names(unnamed: pd.DataFrame) -> list[str]:
 def identify_sites(records: pd.DataFrame, settings: NetworkSettings) -> pd.DataFrame:
     """Give records, in the order of their delivery, their final `site`.
 
-    Adds `is_named`, `name` (which places may share), `place_count` and `coordinate_fault`.
+    Adds `site_no`, `is_named`, `name` (which places may share), `place_count` and
+    `coordinate_fault`.
     """
     records = check_coordinates(records)
     is_named = records["site"].notna()
     written = records["site"].astype("str")
     written[~is_named] = np.array(_stand_in_names(records[~is_named]), dtype=object)
     spelling_of_record, spellings = pd.factorize(written)
-    aliases = {name_key(alias): name for alias, name in settings.site_aliases.items()}
-    meant = pd.Series([aliases.get(name_key(s), s) for s in spellings], dtype="str")
-    name_of_spelling = pd.factorize(meant.map(name_key))[0]
+    aliases = {site_key(alias): name for alias, name in settings.site_aliases.items()}
+    meant = pd.Series([aliases.get(site_key(s), s) for s in spellings], dtype="str")
+    name_of_spelling = pd.factorize(meant.map(site_key))[0]
     names = name_of_spelling[spelling_of_record]
     places = number_places(records, names, settings.same_site_within_m)
 
     shown = meant.groupby(name_of_spelling).first().to_numpy(dtype=object)
-    taken = {name_key(name) for name in shown}
+    taken = {site_key(name) for name in shown} if places.any() else set()
     width = places.max(initial=0) + 1
     site_of_record, pairs = pd.factorize(names * width + places)
     labels = []
     for name, place in zip(*np.divmod(pairs, width), strict=True):
         label = f"{shown[name]} ({place + 1})" if place else shown[name]
-        while place and name_key(label) in taken:
+        while place and site_key(label) in taken:
             label += "'"
         labels.append(label)
     return records.assign(
         site=pd.Index(labels, dtype="str")[site_of_record],
+        site_no=site_of_record,
         name=pd.Index(shown, dtype="str")[names],
         is_named=is_named,
         place_count=pd.Series(places).groupby(names).transform("max").to_numpy() + 1,
@@ -73,7 +75,7 @@ def site_table(records: pd.DataFrame) -> pd.DataFrame:
 
 def _signatures(name: str) -> Iterator[tuple[bool, str]]:
     """What a mistyped name shares with the right one, and whether it is only a slip of form."""
-    key = re.sub(r"(?<!\d)\W|\W(?!\d)|_", "", name_key(name))
+    key = re.sub(r"(?<!\d)\W|\W(?!\d)|_", "", site_key(name))
     yield True, re.sub(r"(?<!\d)0+(?=\d)", "", key)
     yield True, key.translate(_LOOK_ALIKES)
     if sum(letter.isalpha() for letter in key) >= 5:
@@ -82,7 +84,7 @@ def _signatures(name: str) -> Iterator[tuple[bool, str]]:
 
 
 def near_matches(records: pd.DataFrame) -> "pd.Series[str]":
-    """For each site whose name is nearly that of an earlier one, that site.
+    """For each record of a site whose name is nearly that of an earlier one, that site.
 
     Two sites that were sampled in one campaign, or that lie far apart, are simply two sites.
     """
@@ -105,4 +107,6 @@ def near_matches(records: pd.DataFrame) -> "pd.Series[str]":
         if not np.hypot(*(spot[site] - spot[other])) > _SAME_SPOT_DEGREES
         and set(campaigns.get(site, ())).isdisjoint(campaigns.get(other, ()))
     }
-    return pd.Series(matches, dtype="str")
+    numbers = dict(zip(first["site"], first["site_no"], strict=True))
+    by_number = pd.Series(list(matches.values()), [numbers[s] for s in matches], dtype="str")
+    return by_number.reindex(records["site_no"]).set_axis(records.index)

@@ -20,8 +20,6 @@ from hydro_tasks.records.errors import UserError
 from hydro_tasks.settings.checks import CheckSettings
 
 Expectation = dict[str, Any]
-# Stands for a bound that the catalog leaves open.
-_NO_BOUND = 1e300
 
 
 @dataclass(frozen=True)
@@ -33,20 +31,10 @@ class Failure:
 
 
 @cache
-def built_in(name: str, parameters: tuple[str, ...] = ()) -> list[Expectation]:
-    """One of our suites. One that is written for each parameter is repeated for `parameters`."""
+def built_in(name: str) -> list[Expectation]:
+    """One of our suites."""
     text = (files("hydro_tasks.expectations") / f"{name}.yaml").read_text("utf-8")
-    suite = yaml.safe_load(text)
-    if not suite.get("for_each_parameter"):
-        return list(suite["expectations"])
-    repeated = []
-    for code in parameters:
-        own = text.replace("{code}", code).replace("{column}", PARAMETERS[code].column)
-        repeated += [
-            e | {"meta": e["meta"] | {"parameter": code}}
-            for e in yaml.safe_load(own)["expectations"]
-        ]
-    return repeated
+    return list(yaml.safe_load(text)["expectations"])
 
 
 def from_user(file: str, text: str) -> list[Expectation]:
@@ -82,11 +70,6 @@ def suite_parameters(settings: CheckSettings) -> dict[str, float]:
     for name, value in settings.model_dump().items():
         is_band = isinstance(value, tuple)
         values |= {f"{name}_min": value[0], f"{name}_max": value[1]} if is_band else {name: value}
-    for code, parameter in PARAMETERS.items():
-        for bound in ("possible_min", "possible_max", "usual_min", "usual_max"):
-            value = getattr(parameter, bound)
-            open_end = -_NO_BOUND if bound.endswith("min") else _NO_BOUND
-            values[f"{code}_{bound}"] = open_end if value is None else value
     return values
 
 
@@ -140,7 +123,8 @@ def validate(
         if "unexpected_index_list" not in result.result:
             raise _unusable(entry, "it must test a column of the samples table, row by row")
         rows = np.array(result.result["unexpected_index_list"], dtype=np.int64)
-        failures.append(Failure(entry["meta"], rows))
+        if len(rows):
+            failures.append(Failure(entry["meta"], rows))
     return failures
 
 

@@ -1,16 +1,26 @@
 """Turns each sample's chosen results into the numbers that calculations use."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from hydro_tasks.catalog.parameters import PARAMETERS
+from hydro_tasks.chemistry.ions import measured
 from hydro_tasks.quality import suites
 from hydro_tasks.quality.findings import findings, gathered, rounded
 from hydro_tasks.quality.samples import Batch
+from hydro_tasks.records.arrays import Floats, Integers
 from hydro_tasks.records.delivery import BELOW, QUALIFIERS
+
+_OPEN_BOUNDS = {
+    "possible_min": -np.inf,
+    "possible_max": np.inf,
+    "usual_min": -np.inf,
+    "usual_max": np.inf,
+}
 
 
 @dataclass(frozen=True)
@@ -24,24 +34,38 @@ class Values:
     findings: pd.DataFrame
 
 
-def _qualified(
-    batch: Batch, code: str, value: "pd.Series[float]", qualifier: "pd.Series[float]"
-) -> pd.DataFrame:
+def _qualified(batch: Batch, code: str, value: Floats, qualifier: Floats) -> pd.DataFrame:
     series = batch.results["series"].to_numpy()[batch.chosen[code]]
-    other = value.mul(batch.series["other_basis_factor"].iloc[series].set_axis(value.index))
-    rows = np.flatnonzero((qualifier > 0) | other.notna())
+    other = value * batch.series["other_basis_factor"].to_numpy()[series]
+    rows = np.flatnonzero((qualifier > 0) | ~np.isnan(other))
     return pd.DataFrame(
         {
             "sample": rows,
             "parameter": code,
-            "qualifier": np.array(QUALIFIERS)[qualifier.to_numpy()[rows].astype(int)],
-            "bound": value.where(qualifier > 0).to_numpy()[rows],
-            "other_basis_value": other.to_numpy()[rows],
+            "qualifier": np.array(QUALIFIERS)[qualifier[rows].astype(int)],
+            "bound": np.where(qualifier[rows] > 0, value[rows], np.nan),
+            "other_basis_value": other[rows],
         }
     )
 
 
-def usable_values(batch: Batch, thresholds: Mapping[str, float]) -> Values:
+def _out_of_range(tested: Mapping[str, Floats]) -> Iterator[tuple[str, dict[str, Any], Integers]]:
+    """The parameter, `meta` and rows of each failure. Each distinct value is tested once."""
+    distinct = [pd.unique(values[~np.isnan(values)]) for values in tested.values()]
+    parameter = np.repeat(np.arange(len(tested)), [len(values) for values in distinct])
+    value = np.concatenate(distinct)
+    bounds = {
+        name: np.array([getattr(PARAMETERS[code], name) for code in tested], dtype=np.float64)
+        for name in _OPEN_BOUNDS
+    }
+    table = pd.DataFrame(bounds).fillna(_OPEN_BOUNDS).take(parameter).reset_index(drop=True)
+    for failure in suites.validate(table.assign(value=value), suites.built_in("ranges"), {}):
+        for number, (code, values) in enumerate(tested.items()):
+            if len(failing := failure.rows[parameter[failure.rows] == number]):
+                yield code, failure.meta, np.flatnonzero(np.isin(values, value[failing]))
+
+
+def usable_values(batch: Batch) -> Values:
     """Leave out what is unreadable or impossible, with a finding for each."""
     column = {code: PARAMETERS[code].column for code in batch.chosen}
     values, qualifiers = (
@@ -65,19 +89,18 @@ def usable_values(batch: Batch, thresholds: Mapping[str, float]) -> Values:
     ]
     is_blank = (batch.samples["kind"] == "blank").to_numpy()
     tested = values.mask((qualifiers == BELOW) | (values.eq(0) & is_blank[:, None])).round(9)
-    for failure in suites.validate(tested, suites.built_in("ranges", tuple(column)), thresholds):
-        code, check = failure.meta["parameter"], failure.meta["check"]
-        rows = failure.rows[values[column[code]].notna().to_numpy()[failure.rows]]
+    for code, meta, failing in _out_of_range({c: measured(tested, c) for c in column}):
+        check, rows = meta["check"], failing[values[column[code]].notna().to_numpy()[failing]]
         rows = rows if check == "impossible" else rows[~is_blank[rows]]
         if len(rows):
             shown = rounded(values[column[code]].to_numpy()[rows], 6)
-            found.append(findings(rows, check, failure.meta["severity"], code, value=shown))
+            found.append(findings(rows, check, meta["severity"], code, value=shown))
         if len(rows) and check == "impossible":
             for table in (values, qualifiers):
                 table[column[code]] = table[column[code]].mask(table.index.isin(rows))
     below = qualifiers == BELOW
     reported = values.mask(below, values / 2)
-    qualified = [_qualified(batch, c, values[column[c]], qualifiers[column[c]]) for c in column]
+    qualified = [_qualified(batch, c, measured(values, c), measured(qualifiers, c)) for c in column]
     return Values(
         reported,
         reported.mask(below & values.isna(), 0.0),

@@ -1,5 +1,6 @@
 """Short plain-text summaries for the terminal and the run's log."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -36,6 +37,19 @@ def campaign_lines(campaigns: Iterable[Sequence[Any]]) -> list[str]:
     return [
         total + (f", the latest {len(lines)}:" if len(lines) < len(rows) else ":" if rows else "."),
         *lines,
+    ]
+
+
+def near_match_lines(matches: Mapping[str, str]) -> list[str]:
+    """With the setting that would join each name to the known one."""
+    if not matches:
+        return []
+    shown = list(matches.items())[:_SAMPLES_SHOWN]
+    pairs = (" = ".join(json.dumps(name, ensure_ascii=False) for name in pair) for pair in shown)
+    return [
+        f"{counted(len(matches), 'new site')} may be misspelt. To join them to the known ones, "
+        "put this under [network] in wellwatch.toml:",
+        f"  site_aliases = {{ {', '.join(pairs)} }}",
     ]
 
 

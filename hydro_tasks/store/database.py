@@ -3,7 +3,9 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from importlib.resources import files
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 LOCK_WAIT_S = 600
+_ROWS_AT_ONCE = 100_000
 
 _CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,
@@ -39,6 +42,21 @@ def sql_scripts(folder: str) -> list[tuple[str, str]]:
     return sorted((s.name, s.read_text("utf-8")) for s in scripts if s.name.endswith(".sql"))
 
 
+def _as_frame(table: Any) -> "pd.DataFrame":
+    frame: pd.DataFrame = table.to_pandas(date_as_object=False, self_destruct=True)
+    return frame
+
+
+@dataclass
+class _Loan:
+    """An Arrow table that can be taken back. DuckDB keeps what it is given until it commits."""
+
+    tables: list[Any]
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.tables[0].__arrow_c_stream__(requested_schema)
+
+
 class Store:
     """An open database. Only modules of this package pass it SQL; values go in as `$name`."""
 
@@ -54,19 +72,25 @@ class Store:
 
     def frame(self, sql: str, **values: object) -> "pd.DataFrame":
         """A query's result. Dates come as datetime64, and text as pandas strings."""
-        table = self.connection.sql(sql, params=values or None).to_arrow_table()
-        frame: pd.DataFrame = table.to_pandas(date_as_object=False, self_destruct=True)
-        return frame
+        return _as_frame(self.connection.sql(sql, params=values or None).to_arrow_table())
+
+    def frames(self, sql: str) -> Iterator["pd.DataFrame"]:
+        """A `frame` in parts, at least one. Ask nothing else until the last has come."""
+        reader = self.connection.sql(sql).to_arrow_reader(_ROWS_AT_ONCE)
+        first = next(reader, None) or reader.schema.empty_table()
+        return map(_as_frame, chain([first], reader))
 
     @contextmanager
     def viewing(self, name: str, frame: "pd.DataFrame") -> Iterator[None]:
         """Let SQL read a DataFrame under `name`. NaN reads as NULL."""
         import pyarrow
 
-        self.connection.register(name, pyarrow.Table.from_pandas(frame, preserve_index=False))
+        loan = _Loan([pyarrow.Table.from_pandas(frame, preserve_index=False)])
+        self.connection.register(name, loan)
         try:
             yield
         finally:
+            loan.tables.clear()
             self.connection.unregister(name)
 
     def append(self, table: str, frame: "pd.DataFrame") -> None:
@@ -114,7 +138,7 @@ def _migrate(store: Store) -> None:
 
 def _not_opened(database: Path | str, error: duckdb.Error) -> StoreUnusable:
     said = str(error).partition("\n")[0]
-    if "set lock" in said or "used by another process" in said:
+    if "set lock" in said or "is already open in" in str(error):  # The latter on Windows.
         return StoreInUse(
             f"{database} is open in another program. Close it there, and try again; the "
             f"schedule does so by itself. ({said.partition('. ')[0]})"

@@ -1,5 +1,6 @@
 """The tables that users can take out of the store."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from hydro_tasks.records.errors import UserError
@@ -14,17 +15,37 @@ def table_names(store: Store) -> list[str]:
     return sorted(name.removeprefix("out_") for (name,) in views if name.startswith("out_"))
 
 
-def read_table(store: Store, name: str) -> "pd.DataFrame":
+def _view(store: Store, name: str) -> str:
     if name not in table_names(store):
         raise UserError(
             f'There is no table "{name}". Choose from: {", ".join(table_names(store))}.'
         )
-    return store.frame(f"FROM derived.out_{name}")
+    return f"derived.out_{name}"
+
+
+def read_table(store: Store, name: str) -> "pd.DataFrame":
+    return store.frame(f"FROM {_view(store, name)}")
+
+
+def read_parts(store: Store, name: str) -> Iterator["pd.DataFrame"]:
+    return store.frames(f"FROM {_view(store, name)}")
 
 
 def campaign_counts(store: Store) -> list[tuple[Any, ...]]:
     """The rows of the table `campaigns`, without the cost of importing pandas."""
     return store.rows("FROM derived.out_campaigns")
+
+
+def near_matches(store: Store) -> dict[str, str]:
+    """The sites that are new in the latest campaign and nearly have another's name."""
+    rows = store.rows(
+        """
+        SELECT site, any_value(arguments ->> 'other_site') FROM derived.findings
+        WHERE "check" = 'site_near_match' GROUP BY site
+        HAVING bool_and(campaign = (SELECT campaign FROM derived.latest_campaign)) ORDER BY site
+        """
+    )
+    return dict(rows)
 
 
 def held_samples(store: Store) -> list[str]:

@@ -28,16 +28,38 @@ def mark_assessed(store: Store, version: str) -> None:
 
 
 def records_in_force(store: Store) -> "pd.DataFrame":
-    """In the order of their delivery."""
-    return store.frame(
+    """In the order of their delivery, each with the last `decision` that bears on it, or 0."""
+    sheets = store.frame(
         """
-        SELECT raw_records.*, file_id, raw_sheets.file, sheet
-        FROM raw_records
-        JOIN derived.deliveries_in_force USING (delivery_id)
-        JOIN raw_sheets USING (delivery_id, sheet_no)
-        ORDER BY file_id, record_no
+        SELECT delivery_id, sheet_no, file_id, raw_sheets.file, sheet, on_file
+        FROM raw_sheets JOIN derived.deliveries_in_force USING (delivery_id) LEFT JOIN (
+            SELECT file_id, max(decision_id) AS on_file FROM decisions WHERE row_no IS NULL
+            GROUP BY file_id
+        ) USING (file_id)
+        ORDER BY file_id
         """
     )
+    decided = store.frame(
+        """
+        SELECT delivery_id, record_no, max(decision_id) AS on_record FROM (
+            SELECT delivery_id, record_no, row_no, column_no FROM raw_records UNION ALL
+            SELECT delivery_id, record_no, row_no, column_no FROM raw_results
+        )
+        JOIN (FROM decisions JOIN deliveries USING (file_id)) USING (delivery_id, row_no, column_no)
+        GROUP BY ALL
+        """
+    )
+    # Joined in SQL, the records take four times the memory.
+    records = store.frame(
+        """
+        FROM raw_records WHERE delivery_id IN (SELECT unnest($ids::INTEGER[]))
+        ORDER BY list_position($ids::INTEGER[], delivery_id), record_no
+        """,
+        ids=sheets["delivery_id"].unique().tolist(),
+    )
+    records = records.merge(sheets, how="left").merge(decided, how="left")
+    on_file, on_record = (records.pop(name).fillna(0) for name in ("on_file", "on_record"))
+    return records.assign(decision=on_file.clip(lower=on_record).astype("int32"))
 
 
 def series_in_force(store: Store) -> "pd.DataFrame":
@@ -66,19 +88,27 @@ def replace_tables(store: Store, tables: Mapping[str, "pd.DataFrame"]) -> None:
             store.append(f"derived.{table}", frame)
 
 
-def results_of(store: Store, records: "pd.DataFrame") -> "pd.DataFrame":
-    """The records' results as corrected. `qualifier` is 0, 1 for < or 2 for >."""
-    with store.viewing("wanted", records[["delivery_id", "record_no"]]):
+def results_of(store: Store, records: "pd.DataFrame", series: "pd.DataFrame") -> "pd.DataFrame":
+    """The records' results as corrected, each with its `record` and `series` as row numbers.
+
+    `qualifier` is its place in `QUALIFIERS`.
+    """
+    wanted = records[["delivery_id", "record_no"]].assign(record=range(len(records)))
+    numbered = series[["delivery_id", "series_no"]].assign(series=range(len(series)))
+    with store.viewing("wanted", wanted), store.viewing("numbered", numbered):
         return store.frame(
             """
-            SELECT delivery_id, record_no, series_no, row_no, column_no, number,
+            SELECT record, series, row_no, column_no, number,
                 (CASE qualifier WHEN '<' THEN 1 WHEN '>' THEN 2 ELSE 0 END)::TINYINT AS qualifier,
                 CASE WHEN number IS NULL AND NOT corrected THEN as_written END AS text
-            FROM derived.corrected_results SEMI JOIN wanted USING (delivery_id, record_no)
-            WHERE delivery_id BETWEEN $first AND $last
+            FROM derived.corrected_results
+            JOIN wanted USING (delivery_id, record_no) JOIN numbered USING (delivery_id, series_no)
+            WHERE delivery_id BETWEEN $first AND $last AND record_no BETWEEN $top AND $bottom
             """,
             first=int(records["delivery_id"].min()),
             last=int(records["delivery_id"].max()),
+            top=int(records["record_no"].min()),
+            bottom=int(records["record_no"].max()),
         )
 
 

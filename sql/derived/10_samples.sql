@@ -33,6 +33,7 @@ CREATE TABLE derived.samples (
     sampled_on DATE,
     kind VARCHAR,  -- routine, duplicate or blank
     status VARCHAR,  -- accepted, flagged or held
+    stands_for_site BOOLEAN,  -- true of one routine sample for each site and campaign
     parameter_count INTEGER,
     alkalinity_measured BOOLEAN,  -- false where it comes from HCO3 and CO3
     {parameter_columns},
@@ -82,9 +83,4 @@ CREATE TABLE derived.findings (
 CREATE VIEW derived.site_samples AS
 SELECT samples.*, campaign_order, ordered_on
 FROM derived.samples JOIN derived.campaigns USING (campaign)
-WHERE kind = 'routine'
-QUALIFY 1 = row_number() OVER (
-    PARTITION BY site, campaign
-    ORDER BY
-        iwqi IS NULL, status = 'held', parameter_count DESC, sampled_on DESC NULLS LAST, sample_id
-);
+WHERE stands_for_site;

@@ -2,7 +2,7 @@
 
 CREATE VIEW derived.out_samples AS
 SELECT
-    samples.* EXCLUDE (parameter_count, alkalinity_measured),
+    samples.* EXCLUDE (stands_for_site, parameter_count, alkalinity_measured),
     site_group, latitude, longitude
 FROM derived.samples
 JOIN derived.campaigns USING (campaign)

@@ -4,6 +4,9 @@ import pandas as pd
 import pytest
 
 import hydro_tasks
+from hydro_tasks.pipeline.exports import public_table
+from hydro_tasks.pipeline.refresh import overview
+from hydro_tasks.store.database import open_store
 from tests.projects import deliver, make_project, table
 from tests.waters import text
 
@@ -143,3 +146,26 @@ def test_a_name_that_recurs_each_year_is_a_campaign_each_year():
     rows = [(well, day, name) for well, (day, name) in zip("ABAA", days.items(), strict=True)]
     seen = hydro_tasks.check(visits(*rows, columns=("Well", "Date", "Season")))
     assert seen.samples["campaign"].tolist() == ["Wet", "Wet", "Dry", "Wet 2023"]
+
+
+def test_a_dash_beside_a_letter_is_spacing():
+    first = visits(*((name, "2023-05-14") for name in ("BH-01", "BH-02", "1-23")))
+    second = visits(*((name, "2024-05-14") for name in ("bh 01", "BH_02", "12-3")))
+    assert hydro_tasks.check(first, second).sites["site"].tolist() == [
+        "1-23",
+        "12-3",
+        "BH-01",
+        "BH-02",
+    ]
+
+
+def test_a_run_prints_the_setting_that_joins_a_misspelt_site(tmp_path):
+    table = visits(("Oued Cherf", "2023-05-14"), ("Oued Chref", "2024-05-14"))
+    files = {"lab.csv": table.to_csv(index=False)}
+    with open_store(make_project(tmp_path / "before", files).database) as store:
+        [setting] = [line for line in overview(store) if "site_aliases" in line]
+    with open_store(
+        make_project(tmp_path / "after", files, f"[network]\n{setting}").database
+    ) as store:
+        assert public_table(store, "sites")["site"].tolist() == ["Oued Cherf"]
+        assert "misspelt" not in "".join(overview(store))

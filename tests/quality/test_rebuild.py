@@ -15,6 +15,7 @@ from hydro_tasks.pipeline.refresh import refresh
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.store import derived
 from hydro_tasks.store.database import open_store
+from hydro_tasks.store.service import campaign_fingerprints
 from tests.projects import deliver, make_project, table
 from tests.waters import rows, text, with_cell
 
@@ -115,3 +116,13 @@ def test_checking_in_batches_changes_nothing(tmp_path, monkeypatch):
     assert "jump" in set(table(whole, "findings")["check"])
     for name in ("samples", "results", "findings"):
         pd.testing.assert_frame_equal(table(batched, name), table(whole, name))
+
+
+def test_a_decision_leaves_the_earlier_campaigns_of_its_file_alone(tmp_path):
+    project = make_project(tmp_path, {"history.csv": NETWORK.to_csv(index=False)})
+    with open_store(project.database) as store:
+        before = campaign_fingerprints(store)
+        decisions.correct(store, "W03", "2023-12", "cl", "900", "rerun")
+        refresh(store, project)
+        same = [old == new for old, new in zip(before, campaign_fingerprints(store), strict=True)]
+    assert same == [True, True, False, False]
