@@ -14,7 +14,7 @@ from hydro_tasks.intake.grids import EMPTY
 from hydro_tasks.intake.rows import says
 from hydro_tasks.intake.tables import SITE_FIELDS, Table, site_columns
 from hydro_tasks.intake.texts import Texts, each_text, joined, tidy
-from hydro_tasks.intake.timing import read_campaigns, read_days
+from hydro_tasks.intake.timing import check_years, read_campaigns, read_days
 
 _DUPLICATE_MARK = re.compile(
     r"(?i)(?:(?<=\d)|[\s_/(-]+)(?:dup|duplicate|duplicata|duplicado|doublon|replicate)\.?\)?$"
@@ -78,6 +78,7 @@ def read_visits(table: Table, context: Context) -> pd.DataFrame:
         sites[has_parent] = [site_of.get(p, context.contents.texts[p]) for p in parents[has_parent]]
         is_duplicate |= has_parent
     days, periods = read_days(table, context)
+    check_years(table, days, sites, context)
     row_no, column_no = table.grid.position(table.rows, next(iter(site_columns(table)), 0))
     visits = {
         "sheet_no": table.sheet_no,

@@ -13,6 +13,7 @@ from typing import Any
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from hydro_tasks.intake import limits
+from hydro_tasks.intake.cell_formats import censored_cells
 
 # A sheet's name, and its rows from A1 on; None for a hidden sheet.
 Sheets = list[tuple[str, list[list[Any]] | None]]
@@ -47,6 +48,10 @@ def _read(content: bytes) -> Sheets | str:
                 for row in rows[top + 1 : bottom + 1]:
                     row[left] = rows[top][left]
         sheets.append((about.name, rows))
+    visible = {name: rows for name, rows in sheets if rows}
+    for name, top, left, text in censored_cells(content) if parts else ():
+        if name in visible:
+            visible[name][top][left] = text
     return sheets
 
 

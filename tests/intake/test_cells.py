@@ -1,8 +1,10 @@
 """Headers, numbers, dates and coordinates as people write them."""
 
+import io
 from datetime import date
 from math import nan
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -269,3 +271,38 @@ def test_a_long_number_in_a_workbook_stays_a_site_of_its_own():
     names = [1000000000000001, 1000000000000002]
     table = [["Well", "Date", "EC"], *([name, "2024-05-14", 500] for name in names)]
     assert list(values(read(workbook({"Sheet1": table})))) == [str(name) for name in names]
+
+
+@pytest.mark.parametrize(
+    ("number_format", "stored", "qualifier", "number"),
+    [
+        ('"<"0', 20, "<", 20),
+        (r"\<\ 0.000", 1.125, "<", 1.125),
+        ('">"General', 2000, ">", 2000),
+        ('0.0;"<"0.0', -0.5, "<", 0.5),
+        ('0.0;"<"0.0', 0.5, "", 0.5),
+        ('[<0.5]"<0.5";0.0', 0.1, "<", 0.5),
+        ('[<0.5]"<0.5";0.0', 7, "", 7),
+        ("[Red][>50]0.0;0.0", 60, "", 60),
+    ],
+)
+def test_a_sign_that_only_the_cell_format_shows_is_read(number_format, stored, qualifier, number):
+    book, stream = openpyxl.Workbook(), io.BytesIO()
+    for row in [[], *with_column(rows(), "NO3 (mg/L)", stored, 3, 4)]:
+        book.active.append([None, *row])
+    book.active["M3"].number_format = number_format
+    book.save(stream)
+    nitrate = results(read(stream.getvalue(), "lab.xlsx")).query("parameter == 'no3'")
+    assert nitrate["qualifier"].tolist() == [qualifier, "", ""]
+    assert nitrate["value"].tolist() == [number, 3, 4]
+
+
+def test_a_stray_year_is_refused_in_the_future_and_noted_in_the_past():
+    with pytest.raises(Refusal, match="cell B3: 2094-05-14 is in the future"):
+        read(with_cell(rows(), 2, "Date", "2094-05-14"))
+    assert notes(read(with_cell(rows(), 2, "Date", "2014-05-14")))["date_apart"] == {
+        "day": "2014-05-14",
+        "cell": "lab.csv, cell B3",
+    }
+    assert notes(read(rows(day="2094-05-14")))["dates_in_future"] == {"day": "2094-05-14"}
+    assert "date_apart" not in notes(read(rows() + rows(day="2014-05-14")[1:]))
