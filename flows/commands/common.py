@@ -89,4 +89,4 @@ def write_csv(table: "pd.DataFrame") -> None:
     """Print a table as UTF-8, whatever the terminal's own encoding."""
     from hydro_tasks.reporting.files import write_csv
 
-    write_csv(table, sys.stdout.buffer)
+    write_csv([table], sys.stdout.buffer)

@@ -1,11 +1,14 @@
 """The command that takes tables out of a project."""
 
+import shutil
+import sys
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Annotated
 
 import typer
 
-from .common import current_store, project_of, say, write_csv
+from .common import current_store, project_of, say
 
 
 def export(
@@ -17,15 +20,18 @@ def export(
     ] = None,
 ) -> None:
     """Print a table as CSV, or write it to a file."""
-    from hydro_tasks.pipeline.exports import public_table, with_coordinates
-    from hydro_tasks.reporting.files import write_table
+    from hydro_tasks.pipeline.exports import public_parts
+    from hydro_tasks.reporting.files import write_csv, write_table
 
-    with current_store(project_of(ctx)) as store:
-        rows = public_table(store, table.lower())
-        if output and output.suffix.lower() == ".geojson":
-            rows = with_coordinates(store, rows)
-    if output is None:
-        write_csv(rows)
-    else:
-        write_table(rows, output)
-        say(f"Wrote {len(rows):,} rows to {output}.")
+    if output:
+        with current_store(project_of(ctx)) as store:
+            for_map = output.suffix.lower() == ".geojson"
+            write_table(public_parts(store, table.lower(), for_map), output)
+        say(f"Wrote {output}.")
+        return
+    # A reader who takes their time must not keep the store from the schedule.
+    with TemporaryFile() as text:
+        with current_store(project_of(ctx)) as store:
+            write_csv(public_parts(store, table.lower()), text)
+        text.seek(0)
+        shutil.copyfileobj(text, sys.stdout.buffer)

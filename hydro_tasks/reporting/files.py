@@ -1,82 +1,124 @@
-"""Writes a table as CSV, a workbook, Parquet or GeoJSON. Text never becomes a formula."""
+"""Writes a table as CSV, a workbook, Parquet or GeoJSON. Text never becomes a formula.
 
+A table comes in parts, at least one, so that a large one need not fit in memory.
+"""
+
+import codecs
 import json
+import shutil
+from collections.abc import Iterable
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from tempfile import TemporaryFile
+from typing import IO, Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 from hydro_tasks.records.errors import UserError
+from hydro_tasks.reporting.saving import saving
+
+Parts = Iterable[pd.DataFrame]
 
 _SHEET_ROWS = 1_048_575
 # Twelve figures are more than any lab gives, and leave out the dust of unit conversions.
-_FIGURES = "%.12g"
+_FIGURES = 12
+_EXACT_POWERS = 22  # of ten, in floating point
 _FORMULA_START = r"(?s)\s*[=+\-@].*|[\t\r].*"
 _NUMBER = r"[+-]?[0-9]*[.,]?[0-9]+(?:[eE][+-]?[0-9]+)?"
 
 
-def _defused(column: "pd.Series[str]") -> "pd.Series[str]":
-    """A spreadsheet would run a cell that starts like a formula; an apostrophe stops that."""
-    risky = column.str.fullmatch(_FORMULA_START) & ~column.str.fullmatch(_NUMBER)
-    return column.mask(risky, "'" + column) if risky.any() else column
+def _for_csv(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    if column.dtype.kind == "f":
+        decimals = _FIGURES - 1 - np.floor(np.log10(column.abs().where(column != 0, 1)))
+        scale = 10.0 ** np.clip(decimals, 0, _EXACT_POWERS)
+        return column.mask(decimals <= _EXACT_POWERS, (column * scale).round() / scale)
+    if column.dtype.kind in "iu":
+        return column
+    codes, distinct = pd.factorize(column)
+    texts = pd.Series(distinct).astype("str")
+    # A spreadsheet would run a cell that starts like a formula; an apostrophe stops that.
+    risky = texts.str.fullmatch(_FORMULA_START) & ~texts.str.fullmatch(_NUMBER)
+    texts = texts.mask(risky, "'" + texts) if risky.any() else texts
+    return pd.Series(pd.Categorical(texts).take(codes, allow_fill=True), column.index)
 
 
-def write_csv(table: pd.DataFrame, target: Path | BinaryIO) -> None:
-    texts = table.select_dtypes(include=["str", "object", "category"]).astype("str")
-    safe = table.assign(**{str(name): _defused(texts[name]) for name in texts})
-    # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
-    is_plain = not isinstance(target, Path) or all(
-        texts[n].str.isascii().fillna(True).all() for n in texts
-    )
-    encoding = "utf-8" if is_plain else "utf-8-sig"
-    safe.to_csv(target, index=False, float_format=_FIGURES, lineterminator="\n", encoding=encoding)
-
-
-def _write_workbook(table: pd.DataFrame, path: Path) -> None:
-    if len(table) > _SHEET_ROWS:
-        raise UserError(f"{len(table):,} rows are more than a sheet holds. Use .csv or .parquet.")
-    options = {"options": {"strings_to_formulas": False, "strings_to_urls": False}}
-    with pd.ExcelWriter(
-        path, engine="xlsxwriter", datetime_format="yyyy-mm-dd", engine_kwargs=options
-    ) as book:
-        sheet = book.book.add_worksheet("Table")
-        # Even with formulas off, the writer would take "{=...}" for an array formula.
-        sheet.add_write_handler(
-            str,
-            lambda own, row, column, text, *style: (
-                own.write_string(row, column, text, *style) if text else None
-            ),
+def write_csv(parts: Parts, target: IO[bytes]) -> None:
+    """As UTF-8. Text is in quotation marks only where some of it needs them."""
+    for number, part in enumerate(parts):
+        columns = {str(name): _for_csv(part[name]) for name in part}
+        texts = (c.cat.categories for c in columns.values() if c.dtype == "category")
+        heading, body = (
+            "needed" if any(own.str.contains('[,"\r\n]').any() for own in group) else "none"
+            for group in ([pd.Index(list(columns))], (own for own in texts if len(own)))
         )
-        table.to_excel(book, sheet_name="Table", index=False, freeze_panes=(1, 0))
-        sheet.autofilter(0, 0, len(table), len(table.columns) - 1)
-        sheet.autofit()
+        options = pyarrow.csv.WriteOptions(
+            include_header=number == 0, quoting_style=body, quoting_header=heading
+        )
+        pyarrow.csv.write_csv(pa.table(columns), target, options)
 
 
-def _write_geojson(table: pd.DataFrame, path: Path) -> None:
-    days = table.select_dtypes("datetime").astype("str")
-    rows = json.loads(table.assign(**{str(n): days[n] for n in days}).to_json(orient="records"))
-    features = []
-    for row in rows:
-        point = [row.pop("longitude"), row.pop("latitude")]
-        geometry = None if None in point else {"type": "Point", "coordinates": point}
-        features.append({"type": "Feature", "geometry": geometry, "properties": row})
-    path.write_text(
-        json.dumps({"type": "FeatureCollection", "features": features}), encoding="utf-8"
-    )
+def _write_csv_for_excel(parts: Parts, target: IO[bytes]) -> None:
+    """Excel takes a file for UTF-8 only if it starts with a byte-order mark."""
+    with TemporaryFile() as text:
+        write_csv(parts, text)
+        text.seek(0)
+        if not all(block.isascii() for block in iter(partial(text.read, 2**20), b"")):
+            target.write(codecs.BOM_UTF8)
+        text.seek(0)
+        shutil.copyfileobj(text, target)
 
 
-def _write_parquet(table: pd.DataFrame, path: Path) -> None:
-    table.to_parquet(path, index=False)
+def _write_workbook(parts: Parts, target: IO[bytes]) -> None:
+    import xlsxwriter
+
+    from hydro_tasks.reporting.sheets import add_sheet
+
+    gathered = []
+    for part in parts:
+        gathered.append(part)
+        if sum(map(len, gathered)) > _SHEET_ROWS:
+            raise UserError(f"A sheet holds only {_SHEET_ROWS:,} rows. Use .csv or .parquet.")
+    with xlsxwriter.Workbook(target, {"nan_inf_to_errors": True}) as book:
+        add_sheet(book, "Table", pd.concat(gathered))
 
 
-def write_table(table: pd.DataFrame, path: Path) -> None:
-    """In the format that the file's ending names."""
+def _write_geojson(parts: Parts, target: IO[bytes]) -> None:
+    target.write(b'{"type": "FeatureCollection", "features": [')
+    for number, part in enumerate(parts):
+        days = part.select_dtypes("datetime").astype("str")
+        rows = json.loads(part.assign(**{str(n): days[n] for n in days}).to_json(orient="records"))
+        features = []
+        for row in rows:
+            point = [row.pop("longitude"), row.pop("latitude")]
+            geometry = None if None in point else {"type": "Point", "coordinates": point}
+            features.append({"type": "Feature", "geometry": geometry, "properties": row})
+        target.write((", " * bool(number) + json.dumps(features)[1:-1]).encode())
+    target.write(b"]}")
+
+
+def _write_parquet(parts: Parts, target: IO[bytes]) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    tables = (pa.Table.from_pandas(part, preserve_index=False) for part in parts)
+    first = next(tables)
+    with ParquetWriter(target, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table.cast(first.schema))
+
+
+def write_table(parts: Parts, path: Path) -> None:
+    """In the format that the file's ending names. A failure leaves an earlier file as it was."""
     writers = {
-        ".csv": write_csv,
+        ".csv": _write_csv_for_excel,
         ".xlsx": _write_workbook,
         ".parquet": _write_parquet,
         ".geojson": _write_geojson,
     }
     if path.suffix.lower() not in writers:
         raise UserError(f"{path}: the name must end in one of {', '.join(writers)}.")
-    writers[path.suffix.lower()](table, path)
+    with saving(path) as target:
+        writers[path.suffix.lower()](parts, target)

@@ -1,10 +1,28 @@
 """Writes files whole."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
+
+from hydro_tasks.records.errors import UserError
+
+
+@contextmanager
+def saving(path: Path) -> Iterator[IO[bytes]]:
+    """Write a file so that no reader, and no crash, ever leaves half of it."""
+    if not path.parent.is_dir():
+        raise UserError(f"{path}: there is no folder {path.parent}.")
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def save(path: Path, content: str | bytes) -> Path:
-    """Write a file so that no reader, and no crash, ever leaves half of it."""
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content.encode() if isinstance(content, str) else content)
-    return partial.replace(path)
+    with saving(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+    return path

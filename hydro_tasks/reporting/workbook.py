@@ -1,7 +1,6 @@
-"""The results as a formatted workbook. Text stays text: no cell is ever a formula or a link."""
+"""The results as a formatted workbook."""
 
 import io
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from hydro_tasks.catalog.parameters import PARAMETERS
 from hydro_tasks.records.report import Report
 from hydro_tasks.reporting import quality_section, summary
 from hydro_tasks.reporting.language import Language
+from hydro_tasks.reporting.sheets import add_sheet
 
 # Past this, a sheet leaves out earlier campaigns, or mere notes. The exports have them all.
 MOST_ROWS = 20_000
@@ -121,40 +121,13 @@ def _sheets(t: Language, report: Report) -> dict[str, pd.DataFrame]:
     return dict([first, ("results", _results(t, report)), *rest])
 
 
-def _write_sheet(book: Any, name: str, table: pd.DataFrame, t: Language, top: int) -> Any:
-    """Each cell is written by its type: left to guess, the library takes "{=1}" for a formula."""
-    sheet = book.add_worksheet(name[:31])
-    heading = book.add_format(
-        {"bold": True, "font_color": "white", "bg_color": "#10394d", "text_wrap": True}
-    )
-    day = book.add_format({"num_format": 14})  # the reader's own short date
-    fills = {t("level.act"): _ACT_FILL, t("level.note"): _NOTE_FILL, t("status.held"): _NOTE_FILL}
-    marks = {text: book.add_format({"bg_color": fill}) for text, fill in fills.items()}
-    for position, (title, column) in enumerate(table.reset_index(drop=True).items()):
-        sheet.write_string(top, position, title, heading)
-        filled = column.dropna()
-        values = filled.tolist()
-        for row, value in zip((filled.index + top + 1).tolist(), values, strict=True):
-            if isinstance(value, str):
-                sheet.write_string(row, position, value, marks.get(value))
-            elif isinstance(value, pd.Timestamp):
-                sheet.write_datetime(row, position, value.date(), day)
-            else:
-                sheet.write_number(row, position, value)
-        longest = max((len(v) for v in values[:200] if isinstance(v, str)), default=0)
-        sheet.set_column(position, position, min(max(longest + 2, 14), 90))
-    sheet.set_row(top, 46)
-    sheet.freeze_panes(top + 1, 1)
-    sheet.autofilter(top, 0, top + len(table), table.shape[1] - 1)
-    return sheet
-
-
 def workbook(t: Language, report: Report) -> bytes:
     """Sheets of wells, results, alerts, the resample list and findings, each with filters."""
+    fills = {t("level.act"): _ACT_FILL, t("level.note"): _NOTE_FILL, t("status.held"): _NOTE_FILL}
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         for name, table in _sheets(t, report).items():
-            sheet = _write_sheet(book, t(f"sheet.{name}"), table, t, top=int(report.synthetic))
+            sheet = add_sheet(book, t(f"sheet.{name}"), table, int(report.synthetic), fills)
             if report.synthetic:
                 sheet.write_string(0, 0, t("page.synthetic"))
     return content.getvalue()

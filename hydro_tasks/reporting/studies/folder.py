@@ -11,7 +11,7 @@ import pandas as pd
 from hydro_tasks.records.model_card import MODEL_NAMES, VALIDATION_NAMES
 from hydro_tasks.reporting import pages
 from hydro_tasks.reporting.drawing import Picture, canvas, picture
-from hydro_tasks.reporting.files import write_csv
+from hydro_tasks.reporting.files import write_table
 from hydro_tasks.reporting.language import MISSING, Language
 from hydro_tasks.reporting.saving import save
 from hydro_tasks.reporting.studies.labels import heading
@@ -100,7 +100,7 @@ def write(
         for outdated in (folder / kind).glob(f"*.{ending}"):
             outdated.unlink()
     for name, table in tables.items():
-        write_csv(table, folder / "tables" / f"{name}.csv")
+        write_table([table], folder / "tables" / f"{name}.csv")
     for name, figure in figures.items():
         svg = base64.b64decode(figure.src.partition(",")[2])
         save(folder / "figures" / f"{name}.svg", svg)
