@@ -34,25 +34,35 @@ def entries(
     labels = wording.site_labels(report.wells.loc[sites.index])
     mine = alerts[alerts["site"].isin(sites.index)]
     mine = mine[mine["tier"] == mine.groupby("site")["tier"].transform("min")]
-    # Of one cause's alerts, that which gave the well its state is told, even beside graver ones
-    # that go on. The sum of nitrate and nitrite is told only where neither is over by itself.
+    # The alert that gave the well its state is told first, even beside graver ones that go on,
+    # but it never hides a health limit. The sum of nitrate and nitrite is told only where neither
+    # is over by itself.
     mine = mine.assign(
         follows=mine["state"] != mine["site"].map(sites["state"]),
         is_sum=mine["parameter"] == "no3_no2",
-    ).sort_values(["follows", "is_sum"], kind="stable")
-    leading = mine.drop_duplicates("site")
-    others = mine.sort_values(["is_sum", "score"], ascending=[True, False], kind="stable")
+        is_health=mine["concern"] == "health",
+    )
+    cause = ["site", "cause"]
+    best = mine.assign(weight=mine.groupby(cause)["score"].transform("max")).sort_values(
+        ["is_sum", "weight", "is_health"], ascending=[True, False, False], kind="stable"
+    )
+    leading = best.sort_values("follows", kind="stable").drop_duplicates("site")
+    told = pd.concat([leading, best.drop_duplicates(cause)])
+    adds_health = told["is_health"] & ~told.duplicated([*cause, "is_health"])
+    told = told[~told.duplicated(cause) | adds_health]
     by_site = defaultdict(list)
-    for alert in wording.rows_of(pd.concat([leading, others]).drop_duplicates(["site", "cause"])):
+    for alert in wording.rows_of(told):
         by_site[alert.site].append(alert)
     found = []
     for site, level, state in sites[["level", "state"]].itertuples():
         causes = by_site[site]
         shown = causes[: 1 if state == "not resampled" else facts]
+        shown += [a for a in causes[len(shown) :] if a.cause == shown[0].cause]
         per_concern = {a.concern: a for a in reversed(causes)}.values()
         actions = [wording.alert_action(t, a) for a in sorted(per_concern, key=lambda a: a.concern)]
         if not all(a.confirmed and a.state != "not resampled" for a in shown):
             actions.insert(0, t("action.resample"))
+        untold = dict.fromkeys(a.cause for a in causes if a.cause not in {s.cause for s in shown})
         group = report.wells.at[site, "site_group"]
         found.append(
             Entry(
@@ -62,7 +72,7 @@ def entries(
                 level=level,
                 state=state,
                 facts=[(a.state, wording.alert_fact(t, a)) for a in shown],
-                also=[wording.cause_name(t, a.cause) for a in causes[len(shown) :]],
+                also=[wording.cause_name(t, name) for name in untold],
                 actions=actions,
             )
         )
