@@ -1,5 +1,6 @@
 """The command that tries files out without storing them."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -21,18 +22,18 @@ def check(
     crs: Crs = None,
 ) -> None:
     """Read, check and score files. Stores nothing, and needs no project."""
-    from hydro_tasks.pipeline.preview import preview
-    from hydro_tasks.reporting.terminal import campaign_lines, finding_lines, sample_lines
+    from hydro_tasks.pipeline.exports import public_parts
+    from hydro_tasks.pipeline.inbox import deliveries_among
+    from hydro_tasks.pipeline.preview import checked_lines, preview_store
+    from hydro_tasks.reporting.files import write_csv
 
     options = common.reading_options(campaign, maps, date_order, decimal_mark, crs)
-    seen = preview(files, options, common.project_of(ctx, optional=True))
-    common.show_receipts(seen.receipts)
-    if not all(receipt.refused for receipt in seen.receipts):
-        lines = campaign_lines(seen.campaigns.itertuples(index=False))
-        lines += [] if csv else sample_lines(seen.samples)
-        for line in lines + finding_lines(seen.findings, show_all):
-            say(line, err=csv)
-        if csv:
-            common.write_csv(seen.samples)
-    if any(receipt.refused for receipt in seen.receipts):
+    project = common.project_of(ctx, optional=True)
+    with preview_store(deliveries_among(files), options, project) as (store, receipts):
+        common.show_receipts(receipts)
+        if not all(receipt.refused for receipt in receipts):
+            say("\n".join(checked_lines(store, not csv, show_all)), err=csv)
+            if csv:
+                write_csv(public_parts(store, "samples"), sys.stdout.buffer)
+    if any(receipt.refused for receipt in receipts):
         raise typer.Exit(1)

@@ -1,6 +1,5 @@
 """What several commands share: options, the project, and how to show things."""
 
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,8 +10,6 @@ import typer
 from hydro_tasks.records.delivery import Options
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from hydro_tasks.records.delivery import Receipt
     from hydro_tasks.settings.project import Project
     from hydro_tasks.store.database import Store
@@ -83,10 +80,3 @@ def say(message: str, err: bool = True) -> None:
 def show_receipts(receipts: Iterable["Receipt"]) -> None:
     for receipt in receipts:
         say(str(receipt))
-
-
-def write_csv(table: "pd.DataFrame") -> None:
-    """Print a table as UTF-8, whatever the terminal's own encoding."""
-    from hydro_tasks.reporting.files import write_csv
-
-    write_csv([table], sys.stdout.buffer)

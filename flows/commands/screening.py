@@ -1,5 +1,6 @@
 """The commands that screen field readings, and that list and pin recipes."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -28,6 +29,7 @@ def screen(
     """Estimate the index from field readings, and shortlist wells for the lab. Stores nothing."""
     from hydro_tasks.pipeline.field_readings import screen_readings
     from hydro_tasks.pipeline.preview import preview
+    from hydro_tasks.reporting.files import write_csv
     from hydro_tasks.reporting.screening import shortlist_lines, summary_lines
     from hydro_tasks.reporting.terminal import finding_lines
 
@@ -47,7 +49,7 @@ def screen(
     for line in lines:
         say(line, err=csv)
     if csv:
-        common.write_csv(found.table)
+        write_csv([found.table], sys.stdout.buffer)
 
 
 def recipes(ctx: typer.Context) -> None:

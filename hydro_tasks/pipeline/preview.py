@@ -13,9 +13,11 @@ from hydro_tasks.pipeline.deliveries import record, refusal_receipt
 from hydro_tasks.pipeline.exports import public_table
 from hydro_tasks.records.delivery import Options, Receipt
 from hydro_tasks.records.errors import Refusal
+from hydro_tasks.reporting import terminal
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store.database import Store, open_store
 from hydro_tasks.store.deliveries import known_layouts
+from hydro_tasks.store.exports import campaign_counts, read_table
 from hydro_tasks.store.samples import qualified_values, records_in_force
 
 Source = tuple[Path, ...] | Mapping[str, bytes]
@@ -56,6 +58,16 @@ def preview_store(
                 receipts.append(refusal_receipt(name, refusal))
         assess(store, project, beside=known)
         yield store, receipts
+
+
+def checked_lines(store: Store, with_samples: bool, all_findings: bool) -> list[str]:
+    """The campaigns, the first samples and the findings of a `preview_store`, for a terminal."""
+    campaigns = campaign_counts(store)
+    lines = terminal.campaign_lines(campaigns)
+    if with_samples:
+        first = read_table(store, "samples", terminal.SAMPLES_SHOWN)
+        lines += terminal.sample_lines(first, sum(row[3] for row in campaigns))
+    return lines + terminal.finding_lines(public_table(store, "findings"), all_findings)
 
 
 def preview_sources(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
-_CAMPAIGNS_SHOWN, _SAMPLES_SHOWN, _FINDINGS_SHOWN, _NOTES_SHOWN = 12, 30, 25, 2
+_CAMPAIGNS_SHOWN, SAMPLES_SHOWN, _FINDINGS_SHOWN, _NOTES_SHOWN = 12, 30, 25, 2
 _SAMPLE_COLUMNS = {
     "site": "site",
     "campaign": "campaign",
@@ -44,7 +44,7 @@ def near_match_lines(matches: Mapping[str, str]) -> list[str]:
     """With the setting that would join each name to the known one."""
     if not matches:
         return []
-    shown = list(matches.items())[:_SAMPLES_SHOWN]
+    shown = list(matches.items())[:SAMPLES_SHOWN]
     pairs = (" = ".join(json.dumps(name, ensure_ascii=False) for name in pair) for pair in shown)
     return [
         f"{counted(len(matches), 'new site')} may be misspelt. To join them to the known ones, "
@@ -62,12 +62,13 @@ def alert_line(counts: Mapping[str, Mapping[str, int]]) -> str:
     )
 
 
-def sample_lines(samples: "pd.DataFrame") -> list[str]:
+def sample_lines(samples: "pd.DataFrame", total: int) -> list[str]:
+    """`samples` are the first of `total`."""
     if samples.empty:
         return []
-    shown = samples[list(_SAMPLE_COLUMNS)].head(_SAMPLES_SHOWN).rename(columns=_SAMPLE_COLUMNS)
+    shown = samples[list(_SAMPLE_COLUMNS)].rename(columns=_SAMPLE_COLUMNS)
     lines = shown.to_string(index=False, na_rep="", float_format="{:.1f}".format).splitlines()
-    more = len(samples) - len(shown)
+    more = total - len(shown)
     return ["", *lines, *([f"... and {more:,} more; --csv prints them all."] if more else [])]
 
 

@@ -23,8 +23,8 @@ def _view(store: Store, name: str) -> str:
     return f"derived.out_{name}"
 
 
-def read_table(store: Store, name: str) -> "pd.DataFrame":
-    return store.frame(f"FROM {_view(store, name)}")
+def read_table(store: Store, name: str, most_rows: int | None = None) -> "pd.DataFrame":
+    return store.frame(f"FROM {_view(store, name)} LIMIT $most", most=most_rows)
 
 
 def read_parts(store: Store, name: str) -> Iterator["pd.DataFrame"]:

@@ -40,18 +40,24 @@ class SamplePool:
     def _usable(self) -> str:
         return f"derived.site_samples WHERE status <> 'held' AND {TARGETS[self.study]} IS NOT NULL"
 
-    def _drawn(self) -> str:
+    def _drawn(self, store: Store) -> str:
         if self.limit is None:
             return self._usable()
+        share = self.limit // self.campaigns
+        # Once the latest campaigns fill the pool, no earlier one need be read.
+        [(first,)] = store.rows(
+            f"""SELECT coalesce(max(campaign_order), 0) FROM (
+                SELECT campaign_order FROM {self._usable()} GROUP BY campaign_order
+                QUALIFY sum(least(count(*), $share)) OVER (ORDER BY campaign_order DESC) >= $most
+            )""",
+            share=share,
+            most=self.limit,
+        )
         # Ranks past a campaign's share come last, and only fill what room is left.
-        return f"""derived.samples JOIN derived.campaigns USING (campaign) WHERE sample_id IN (
-            SELECT sample_id FROM (
-                SELECT sample_id, campaign_order,
-                    row_number() OVER (PARTITION BY campaign ORDER BY md5_number(site)) AS rank
-                FROM {self._usable()}
-            )
-            ORDER BY greatest(rank, {self.limit // self.campaigns:d}), campaign_order DESC, rank
-            LIMIT {self.limit:d}
+        return f"""(
+            SELECT *, row_number() OVER (PARTITION BY campaign ORDER BY md5_number(site)) AS rank
+            FROM {self._usable()} AND campaign_order >= {first:d}
+            ORDER BY greatest(rank, {share:d}), campaign_order DESC, rank LIMIT {self.limit:d}
         )"""
 
     def available(self, store: Store) -> int:
@@ -63,7 +69,7 @@ class SamplePool:
         [(digest,)] = store.rows(
             f"""SELECT md5(string_agg(
                 (sample_id, site, campaign, {_VALUES})::VARCHAR, '' ORDER BY campaign_order, site
-            )) FROM {self._drawn()}"""
+            )) FROM {self._drawn(store)}"""
         )
         return str(digest)
 
@@ -73,7 +79,7 @@ class SamplePool:
             f"""
             SELECT sample_id, site, campaign, alkalinity_measured, iwqi_class, {_VALUES},
                 latitude, longitude, x_m, y_m
-            FROM (SELECT * FROM {self._drawn()}) LEFT JOIN derived.sites USING (site)
+            FROM (SELECT * FROM {self._drawn(store)}) LEFT JOIN derived.sites USING (site)
             ORDER BY campaign_order, site
             """
         )

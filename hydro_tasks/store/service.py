@@ -96,7 +96,7 @@ _RUN_TABLES = {
     "alerts": """
         SELECT site, parameter, round(value, 3) AS value, "limit", limit_set, level, state,
             confirmed
-        FROM derived.out_alerts
+        FROM derived.alerts
         WHERE campaign = (SELECT campaign FROM derived.latest_campaign)
         ORDER BY level, state NOT IN ('new', 'worsened'), site, parameter
     """,
