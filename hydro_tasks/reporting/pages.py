@@ -6,7 +6,6 @@ from importlib.resources import files
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
 from hydro_tasks.reporting.language import Language
-from hydro_tasks.reporting.saving import save as save
 
 
 @cache
