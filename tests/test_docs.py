@@ -2,22 +2,24 @@
 
 import re
 import shlex
-import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
 import pytest
 import typer
 from hydro_tasks.flows.cli import cli
+from typer.testing import CliRunner
 
 from hydro_tasks.catalog.messages import ENGLISH
+from hydro_tasks.demo import campaign_files
 from hydro_tasks.quality.suites import from_user
 from hydro_tasks.settings.project import Settings
 from hydro_tasks.settings.template import commented_settings
 from hydro_tasks.store.database import open_store
 from hydro_tasks.store.derived import reset
 from hydro_tasks.store.exports import table_names
+from tests.projects import make_project
+from tests.service import rig
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -31,26 +33,46 @@ def blocks(name, language):
     return re.findall(rf"(?ms)^```(?:{language})\n(.*?)^```", page(name))
 
 
-def test_the_tutorial_and_the_python_example_work_as_written(tmp_path):
-    (tmp_path / "may.csv").write_text(blocks("tutorial", "csv")[0], "utf-8")
-    settings, printed = tmp_path / "valley" / "wellwatch.toml", ""
+def wellwatch(line):
+    """What a command prints. `run` starts Prefect, which needs a process of its own."""
+    words = shlex.split(line, comments=True)
+    if "run" in words:
+        return rig.wellwatch(".", *words).stderr
+    done = CliRunner().invoke(cli, words, catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done.output
+
+
+def test_the_tutorial_and_the_python_example_work_as_written(
+    tmp_path, monkeypatch, capsys, lay_out_prefect
+):
+    monkeypatch.chdir(tmp_path)
+    Path("may.csv").write_text(blocks("tutorial", "csv")[0], "utf-8")
+    lay_out_prefect(Path("valley"))
+    settings, printed = Path("valley", "wellwatch.toml"), ""
     for language, block in re.findall(r"(?ms)^```(console|toml)\n(.*?)^```", page("tutorial")):
         for section in block.split("\n\n") if language == "toml" else ():
             heading = section.splitlines()[0]
             settings.write_text(
                 settings.read_text("utf-8").replace(f"\n{heading}\n", f"\n{section}\n"), "utf-8"
             )
-        for line in re.findall(r"(?m)^\$ wellwatch (.*)", block):
-            command = [Path(sys.executable).with_name("wellwatch"), *shlex.split(line)]
-            done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
-            assert done.returncode == 0, done.stderr
-            printed += done.stdout + done.stderr
+        printed += "".join(map(wellwatch, re.findall(r"(?m)^\$ wellwatch (.*)", block)))
     assert "School, may.csv G3: Likely cause: a slipped decimal point" in printed
     assert "corrected to 98 mg/L" in printed
     assert len(list(tmp_path.glob("valley/outbox/*.eml"))) == 2
-    assert (tmp_path / "alerts.xlsx").exists()
-    example = [sys.executable, "-c", blocks("tables", "python")[0]]
-    assert b"G3" in subprocess.run(example, cwd=tmp_path, capture_output=True, check=True).stdout
+    assert Path("alerts.xlsx").exists()
+    exec(blocks("tables", "python")[0], {})
+    assert "G3" in capsys.readouterr().out
+
+
+def test_the_examples_of_the_topic_pages_work_on_the_demo_network(tmp_path, monkeypatch):
+    monkeypatch.chdir(make_project(tmp_path, campaign_files()).root)
+    Path("field.csv").write_text("Well,EC (uS/cm),pH\nW01,1500,7.3\n")
+    for name in ("alerts", "reports", "mail", "screening"):
+        lines = re.findall(r"(?m)^wellwatch (.*)", page(name))
+        assert lines, name
+        for line in lines:
+            wellwatch(line)
 
 
 @pytest.mark.parametrize("name", PAGES)

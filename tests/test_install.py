@@ -1,13 +1,12 @@
 """Wellwatch outside its checkout. The new environment borrows only this one's dependencies."""
 
 import os
+import re
 import subprocess
 import sys
 import sysconfig
 import venv
 from pathlib import Path
-
-import pytest
 
 CHECKOUT = Path(__file__).parents[1]
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
@@ -21,9 +20,8 @@ def run(*command, **options):
 
 
 def test_the_demo_runs_from_a_wheel_built_from_a_git_url(tmp_path):
-    if not (CHECKOUT / ".git").exists():
-        pytest.skip("this is not a git checkout")
-    run(*PIP, "wheel", *OFFLINE, "--wheel-dir", tmp_path, f"git+{CHECKOUT.as_uri()}")
+    source = f"git+{CHECKOUT.as_uri()}" if (CHECKOUT / ".git").exists() else CHECKOUT
+    run(*PIP, "wheel", *OFFLINE, "--wheel-dir", tmp_path, source)
     home = tmp_path / "environment"
     venv.create(home)
     paths = sysconfig.get_paths("venv", vars={"base": home, "platbase": home})
@@ -43,7 +41,15 @@ def test_the_demo_runs_from_a_wheel_built_from_a_git_url(tmp_path):
     )
     assert where.stdout.startswith(str(packages))
     demo = run(scripts / "wellwatch", "demo", cwd=tmp_path, env=clean)
-    report = Path(demo.stdout.splitlines()[-1]).read_text("utf-8")
-    assert "synthetic" in report
-    assert "SHAP" in report
-    assert not {"Traceback", "Warning", "WARNING"} & set(demo.stderr.replace(":", " ").split())
+    [report] = demo.stdout.splitlines()
+    assert all(word in Path(report).read_text("utf-8") for word in ("synthetic", "SHAP"))
+    assert "100 samples in 4 campaigns" in demo.stderr
+    assert not re.search("Traceback|INFO|WARNING|ERROR|Warning", demo.stderr)
+    project = tmp_path / "demo"
+    counts = [len(list(project.glob(files))) for files in ("inbox/*", "archive/*/*", "outbox/*")]
+    assert counts == [0, 4, 1]
+
+    # With nothing to do, a run starts no server.
+    (log := project / ".prefect" / "server.log").unlink()
+    assert run(scripts / "wellwatch", "run", cwd=project, env=clean).stdout == demo.stdout
+    assert not log.exists()

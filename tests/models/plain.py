@@ -57,7 +57,7 @@ def vif(inputs, name):
     return 1 / (1 - r2) if r2 < 0.9999 else np.inf
 
 
-def sedrata_fold(train, test, candidates):
+def sedrata_fold(train, test, candidates, trees=100):
     """The selected inputs, and each model's settings and predictions for `test`."""
     medians = train[candidates].median()
     known, new, target = (
@@ -67,7 +67,7 @@ def sedrata_fold(train, test, candidates):
     )
     derived = {"ca_mg_l", "mg_mg_l", "tds_mg_l"}
     pool = [name for name in candidates if not (vif(known, name) == np.inf and name in derived)]
-    rfecv = RFECV(RandomForestRegressor(random_state=0), cv=5, scoring="r2")
+    rfecv = RFECV(RandomForestRegressor(trees, random_state=0), cv=5, scoring="r2")
     selected = list(rfecv.fit(known[pool], target).get_feature_names_out())
 
     def scaled(names):
@@ -78,6 +78,8 @@ def sedrata_fold(train, test, candidates):
     results = {"linear": ({}, LinearRegression().fit(inputs, target).predict(new_inputs))}
     inputs, new_inputs = scaled(selected)
     for model, (estimator, grid) in SEARCHES.items():
+        if "n_estimators" in grid:
+            grid = {**grid, "n_estimators": [trees, 2 * trees]}
         search = GridSearchCV(estimator, grid, cv=3, scoring="r2").fit(inputs, target)
         results[model] = (search.best_params_, search.predict(new_inputs))
     return selected, results

@@ -17,8 +17,9 @@ from hydro_tasks.pipeline.studies import load_samples
 from tests.models.networks import lab_table, project_of
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def cluster():
+    """The last test leaves its workers busy."""
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as made,
@@ -28,9 +29,9 @@ def cluster():
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    """Shared, so that Prefect lays out its database once."""
-    return tmp_path_factory.mktemp("network")
+def folder(tmp_path_factory, lay_out_prefect):
+    lay_out_prefect(root := tmp_path_factory.mktemp("network"))
+    return root
 
 
 def test_a_study_runs_on_the_cluster_in_the_settings_and_gives_the_same(folder, cluster):

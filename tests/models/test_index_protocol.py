@@ -1,5 +1,7 @@
 """The Sedrata protocol against the same protocol written plainly."""
 
+from copy import deepcopy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +12,7 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.feature_selection import RFECV
 from sklearn.model_selection import ParameterGrid, train_test_split
 
-from hydro_tasks.models import ensembles, index_study, selection
+from hydro_tasks.models import ensembles, index_study, learners, selection
 from hydro_tasks.models.engine import Engine
 from hydro_tasks.models.inputs import INDEX_CANDIDATES, usable
 from hydro_tasks.models.splits import Plan, outer_folds
@@ -23,6 +25,8 @@ CANDIDATES = [
     *("hco3_mg_l", "cl_mg_l", "so4_mg_l", "sar"),
 ]
 PLAN = Plan(("loco",))
+# As shipped, before any fixture shrinks them.
+FOREST_TREES, GRIDS = ensembles.FOREST_TREES, deepcopy(learners.GRIDS)
 
 
 @pytest.fixture(scope="module")
@@ -33,16 +37,21 @@ def samples(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def first_fold(samples):
+def first_fold(samples, small_ensembles):
     [result] = index_study.run_folds(
         outer_folds(samples, PLAN)[0][:1], INDEX_MODELS, PLAN, Engine()
     )
     return result
 
 
+def test_the_grids_and_the_forest_have_their_full_size():
+    assert {"linear": {}} | {model: grid for model, (_, grid) in plain.SEARCHES.items()} == GRIDS
+    assert RandomForestRegressor().n_estimators == FOREST_TREES
+
+
 def test_a_fold_selects_tunes_and_predicts_as_plain_scikit_learn(samples, first_fold):
     held_out = samples["campaign"] == samples["campaign"].iloc[0]
-    selected, expected = plain.sedrata_fold(samples[~held_out], samples[held_out], CANDIDATES)
+    selected, expected = plain.sedrata_fold(samples[~held_out], samples[held_out], CANDIDATES, 10)
     outcomes = first_fold.inputs.groupby("outcome")["input"].agg(list)
     assert outcomes["selected"] == selected
     assert outcomes["collinear"] == ["tds_mg_l", "ca_mg_l", "mg_mg_l"]

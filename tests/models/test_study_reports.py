@@ -1,13 +1,11 @@
 """Both studies from a project's store to their pages, tables and figures."""
 
 import re
-import shutil
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 from scipy import stats
 
 from hydro_tasks.models import alkalinity_study
@@ -18,6 +16,7 @@ from hydro_tasks.pipeline.preview import preview
 from hydro_tasks.pipeline.training import retrain
 from hydro_tasks.records.delivery import Options
 from hydro_tasks.records.errors import UserError
+from tests.browser import chromium, opened
 from tests.models.networks import lab_table, project_of
 from tests.projects import table
 
@@ -42,7 +41,7 @@ def project(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def index(project):
+def index(project, small_ensembles):
     plan = Plan(studies.VALIDATIONS, well_groups=2)
     return studies.study_index(project, studies.load_samples(project, "iwqi"), plan)
 
@@ -146,14 +145,10 @@ def test_a_page_shows_its_figures_links_its_files_and_keeps_names_as_text(reques
         else:
             assert not re.search(r'(^|,)"?=', file.read_text("utf-8"), re.MULTILINE)
     assert "<script>alert" not in html and "synthetic data" in html
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 390, "height": 800})
-        page.goto(path.as_uri())
+    with chromium() as browser, opened(browser, path, 390) as page:
         assert page.evaluate("[...document.images].filter(i => i.naturalWidth).length") == figures
         assert page.evaluate("document.documentElement.scrollWidth") == 390
         assert not re.search(r"\bnan\b", page.inner_text("body"), re.IGNORECASE)
-        browser.close()
 
 
 def test_too_few_samples_campaigns_or_wells_are_explained(tmp_path):

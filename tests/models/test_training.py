@@ -48,7 +48,7 @@ def never(jobs, timeout_s):
 
 
 @pytest.fixture(scope="module")
-def trained(tmp_path_factory):
+def trained(tmp_path_factory, small_ensembles):
     """Every default model on two campaigns, with one analysis that is held."""
     lab = lab_table(wells=17, campaigns=2)
     lab.loc[4, "Na (mg/L)"] *= 10

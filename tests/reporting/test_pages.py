@@ -57,7 +57,7 @@ def finished(project):
 
 
 @pytest.fixture(scope="module")
-def demo(tmp_path_factory):
+def demo(tmp_path_factory, small_ensembles):
     settings = '[network]\nsynthetic = true\n[models]\nscheduled = ["xgboost", "linear"]\n'
     project = make_project(tmp_path_factory.mktemp("demo"), campaign_files(), settings)
     assert retrain(project) == []

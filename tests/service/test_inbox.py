@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from hydro_tasks.intake import reader
 from hydro_tasks.pipeline import inbox, notices
+from tests.projects import deliver, table
 from tests.service import rig
 from tests.service.steps import names_in, take_inbox
 
@@ -126,6 +127,15 @@ def test_refused_files_move_aside_are_mailed_once_and_stop_no_other(project, mai
     for name in rig.BAD_FILES:
         why = (project.root / "refused" / f"{name}.why.txt").read_text("utf-8").splitlines()[0]
         assert name in why and why in rig.text_of(notice)
+
+
+def test_named_bad_files_stop_no_good_one_and_leave_no_trace(project, tmp_path):
+    paths = [tmp_path / name for name in [*rig.BAD_FILES, "absent.csv", NAME]]
+    for name, content in {**rig.BAD_FILES, NAME: CONTENT}.items():
+        (tmp_path / name).write_bytes(content)
+    assert [receipt.refused for receipt in deliver(project, paths)] == [True] * 4 + [False]
+    assert list(table(project, "deliveries")["file"]) == [NAME]
+    assert (len(table(project, "samples")), archived(project)) == (4, [(NAME, CONTENT)])
 
 
 def test_a_file_that_breaks_the_reader_is_refused(project, monkeypatch):

@@ -19,11 +19,12 @@ SMTP_LOGIN = ("wellwatch", "smtp-secret-4711")
 
 
 @pytest.fixture(scope="module")
-def served(tmp_path_factory):
+def served(tmp_path_factory, lay_out_prefect):
     folder = tmp_path_factory.mktemp("serve")
     environment = os.environ | {"WELLWATCH_SMTP_PASSWORD": SMTP_LOGIN[1]}
     with smtp_server("starttls", folder / "ca.pem", SMTP_LOGIN) as mailbox:
         project = rig.configure(folder / "project", mailbox, ["linear"], rig.EVERY_3_SECONDS)
+        lay_out_prefect(project.root)
         for number in (0, 1):
             rig.drop(project, *rig.campaign(number))
         with rig.serving(project, folder / "serve.log", env=environment) as serve:

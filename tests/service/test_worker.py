@@ -15,13 +15,15 @@ from tests.smtp import free_port
 PREFECT = str(Path(rig.WELLWATCH).with_name("prefect"))
 
 
-def test_prefect_yaml_deploys_and_a_worker_sends_the_report(project, mailbox, tmp_path):
+def test_prefect_yaml_deploys_and_a_worker_sends_the_report(
+    project, mailbox, tmp_path, lay_out_prefect
+):
     shutil.copy(Path(__file__).parents[2] / "prefect.yaml", tmp_path)
     port = free_port()
     api = httpx.Client(base_url=f"http://127.0.0.1:{port}/api", trust_env=False, timeout=60)
     environment = os.environ | {
         "WELLWATCH_PROJECT": str(project.root),
-        "PREFECT_HOME": str(tmp_path / "home"),
+        "PREFECT_HOME": str(lay_out_prefect(tmp_path)),
         "PREFECT_API_URL": f"http://127.0.0.1:{port}/api",
         "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
         "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
