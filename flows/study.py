@@ -26,5 +26,5 @@ def run_study(name: str, project: Project, work: Callable[[RunFolds], Finished])
     except BrokenExecutor:
         raise UserError(
             "A training process was stopped, perhaps for lack of memory. Lower models.workers, "
-            "or use --max-samples. The same command resumes the study."
+            "or lower --max-samples. The same command resumes the study."
         ) from None

@@ -12,17 +12,28 @@ from .common import Campaign, Crs, DateOrder, DecimalMark, Maps, say
 
 if TYPE_CHECKING:
     from hydro_tasks.models.engine import RunFolds
-    from hydro_tasks.pipeline.studies import Finished
+    from hydro_tasks.pipeline.studies import Finished, StudySamples
     from hydro_tasks.settings.project import Project
 
 app = typer.Typer(
     no_args_is_help=True, help="One paper's whole protocol on the stored samples, with its report."
 )
 
+# SVR's cost grows with the square of the samples, so a national network would never finish.
+_MOST_SAMPLES = 5000
 MaxSamples = Annotated[
-    int | None,
-    typer.Option("--max-samples", metavar="N", min=20, help="Use only the latest N samples."),
+    int,
+    typer.Option("--max-samples", metavar="N", min=20, help="Use at most the latest N samples."),
 ]
+
+
+def _samples(project: "Project", study: str, most: int) -> "StudySamples":
+    from hydro_tasks.pipeline.studies import load_samples
+
+    samples = load_samples(project, study, most)
+    if samples.available > most:
+        say(f"Using the latest {most:,} of {samples.available:,} samples. For more: --max-samples")
+    return samples
 
 
 def _run(name: str, project: "Project", work: Callable[["RunFolds"], "Finished"]) -> None:
@@ -47,13 +58,13 @@ def iwqi(
     every_well: Annotated[
         bool, typer.Option("--every-well", help="Hold out each well alone, even past 50 wells.")
     ] = False,
-    max_samples: MaxSamples = None,
+    max_samples: MaxSamples = _MOST_SAMPLES,
 ) -> None:
     """Six models reconstruct the irrigation index. If interrupted, it resumes."""
     project = common.project_of(ctx)
     from hydro_tasks.pipeline import studies
 
-    samples = studies.load_samples(project, "iwqi", max_samples)
+    samples = _samples(project, "iwqi", max_samples)
     plan = studies.index_plan(samples, validation, every_well)
     _run("iwqi", project, partial(studies.study_index, project, samples, plan))
 
@@ -69,7 +80,7 @@ def alkalinity(
         Path | None,
         typer.Option(metavar="FILE", help="Test on this lab file, not on sites set aside."),
     ] = None,
-    max_samples: MaxSamples = None,
+    max_samples: MaxSamples = _MOST_SAMPLES,
     campaign: Campaign = None,
     maps: Maps = None,
     date_order: DateOrder = None,
@@ -83,7 +94,7 @@ def alkalinity(
     project = common.project_of(ctx)
     from hydro_tasks.pipeline import studies
 
-    samples, tested = studies.load_samples(project, "alkalinity", max_samples), None
+    samples, tested = _samples(project, "alkalinity", max_samples), None
     if external:
         from hydro_tasks.pipeline.preview import preview
 

@@ -21,7 +21,7 @@ class ModelSettings(Section):
     """The models that a run trains; [] for none. "tree" is the tree that may see bicarbonate."""
 
     max_samples: int = Field(default=2000, ge=100)
-    """A run learns from the latest samples, up to this many. A full study uses them all."""
+    """A run learns from the latest samples, up to this many."""
 
     tuning_samples: int = Field(default=200, ge=30)
     """A run chooses each fold's inputs and settings on at most this many of its samples."""
