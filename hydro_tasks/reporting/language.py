@@ -60,6 +60,18 @@ def _english() -> dict[str, str]:
     return dict(_flatten(tables)) | read_translation(_SHIPPED / "en.toml")
 
 
+def _checked_sentences(path: Path) -> Iterator[tuple[str, str]]:
+    for key, sentence in read_translation(path).items():
+        english = _english().get(re.sub(r"\.(zero|one|two|few|many)$", ".other", key))
+        try:
+            sound = english is None or _placeholders(sentence) <= _placeholders(english)
+        except ValueError:
+            sound = False
+        if not sound:
+            raise UserError(f"{path}: {key} must keep the names in braces of: {english}")
+        yield key, sentence
+
+
 @lru_cache(maxsize=100_000)
 def _decimal(value: float, pattern: str, locale: Locale) -> str:
     return format_decimal(value, pattern, locale).replace("-", "−")
@@ -83,20 +95,10 @@ class Language:
                 f'There is no translation for "{code}". Copy {_SHIPPED / "fr.toml"} to '
                 f"translations/{name} in the project's folder, and translate it."
             )
-        self.sentences = dict(_english())
-        for path in paths:
-            self._add(path)
-
-    def _add(self, path: Path) -> None:
-        for key, sentence in read_translation(path).items():
-            english = _english().get(re.sub(r"\.(zero|one|two|few|many)$", ".other", key))
-            try:
-                sound = english is None or _placeholders(sentence) <= _placeholders(english)
-            except ValueError:
-                sound = False
-            if not sound:
-                raise UserError(f"{path}: {key} must keep the names in braces of: {english}")
-            self.sentences[key] = sentence
+        own = dict(sentence for path in paths for sentence in _checked_sentences(path))
+        # Where a language has one form for every number, the number 1 must not get English.
+        singulars = {key.replace(".other", ".one") for key in own if key.endswith(".other")}
+        self.sentences = {k: s for k, s in _english().items() if k not in singulars} | own
 
     def __call__(self, key: str, /, **values: Any) -> str:
         """The sentence under `key`. The value `n` picks among its plural forms, if it has any."""

@@ -20,6 +20,12 @@ def test_french_has_every_sentence():
     assert {key for key in french if not key.endswith(".one")} - ENGLISH.sentences.keys() == set()
 
 
+def test_french_has_no_english_singular():
+    singulars = {s for key, s in ENGLISH.sentences.items() if key.endswith(".one")}
+    french = read_translation(files("hydro_tasks.reports") / "translations" / "fr.toml")
+    assert singulars & set(FRENCH.sentences.values()) <= set(french.values())
+
+
 def test_every_quantity_crop_and_limit_set_has_a_name():
     names = [f"parameter.{code}" for code in QUANTITIES] + [f"crop.{code}" for code in CROPS]
     names += [f"{table}.{code}" for table in ("set", "whose") for code in LIMIT_SETS]
@@ -44,6 +50,7 @@ def test_a_further_language_needs_only_its_file(tmp_path):
         Language("es", tmp_path)
     (tmp_path / "es.toml").write_text('[verdict]\nsampled.other = "{n} pozos"', encoding="utf-8")
     spanish = Language("es", tmp_path)
+    assert spanish("verdict.sampled", n=1) == "1 pozos"
     assert (spanish("verdict.sampled", n=12345), spanish("level.act")) == ("12.345 pozos", "Act")
 
 
