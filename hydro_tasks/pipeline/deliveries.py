@@ -152,6 +152,7 @@ def _take(project: Project, group: Sequence[inbox.Entry], options: Options) -> R
 
 def record_inbox(project: Project, options: Options) -> Iterator[Receipt]:
     """Record the inbox's whole files. Each then leaves it, for the archive or for refused/."""
+    inbox.drop_spent_notes(project)
     whole = {entry.path: entry for entry in inbox.settled(project)}
     for group in progress(inbox.deliveries_among(whole), "Reading files"):
         ready = whole.keys() >= set(group)

@@ -19,6 +19,7 @@ from hydro_tasks.records.errors import Refusal
 from hydro_tasks.settings.project import Project
 
 NOTE_ENDING = ".why.txt"
+WHAT_TO_DO = "Nothing of this file was loaded. Mend it, and put it in the inbox again."
 
 _NOT_A_DELIVERY = re.compile(
     r"(?is)[.~].*|.*(?:~|\.(?:te?mp|(?:file)?part|partial|(?:cr)?download|lock|lck|swp))"
@@ -191,7 +192,7 @@ def remove(paths: Iterable[Path]) -> None:
 def set_aside(project: Project, paths: Iterable[Path], why: str) -> None:
     """Move refused files out of the inbox, each beside a note. No earlier one is overwritten."""
     folder = project.folder("refused")
-    note = f"{why}\n\nNothing of this file was loaded. Mend it, and put it in the inbox again.\n"
+    note = f"{why}\n\n{WHAT_TO_DO}\n"
     for path in paths:
         # Short enough, in bytes, to leave room for the number and the note's ending.
         stem, suffix = (os.fsencode(part) for part in (path.stem, path.suffix))
@@ -200,3 +201,11 @@ def set_aside(project: Project, paths: Iterable[Path], why: str) -> None:
         target = next(folder / name for name in names if not (folder / name).exists())
         target.with_name(f"{target.name}{NOTE_ENDING}").write_text(note, "utf-8", "replace")
         shutil.move(path, target)
+
+
+def drop_spent_notes(project: Project) -> None:
+    """Delete the notes whose files have left refused/. A user's file may be named like one."""
+    for note in project.root.glob(f"refused/*{NOTE_ENDING}"):
+        file = note.with_name(note.name.removesuffix(NOTE_ENDING) or note.name)
+        if not file.exists() and note.read_bytes().rstrip().endswith(WHAT_TO_DO.encode()):
+            note.unlink()

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from hydro_tasks.alerts.news import as_the_report_tells, campaign_sizes, news_for, warning_keys
 from hydro_tasks.pipeline import reports
-from hydro_tasks.progress import console
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.records.mail import News
 from hydro_tasks.records.report import Report
@@ -38,9 +37,6 @@ class Letters:
         if groups not in self._reports:
             with open_store(self._project.database) as store:
                 report = reports.load_report(store, self._project, self._campaign, groups)
-            known = set(report.wells["site_group"].dropna().str.lower())
-            for group in (g for g in groups if g.strip().lower() not in known):
-                console.print(f'mail.recipients: no sampled site is in the group "{group}".')
             self._reports[groups] = report
         return self._reports[groups]
 

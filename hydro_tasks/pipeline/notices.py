@@ -23,6 +23,7 @@ from hydro_tasks.store.restoring import end_repeats
 _DAY, _MONTH = timedelta(days=1), timedelta(days=30)
 _FAILED = "A run failed"
 _CAMPAIGNS_REMEMBERED = 7
+_GROUPS_LISTED = 40
 _LONGEST_PAUSE_OF_A_NEW_NETWORK = timedelta(days=365)
 
 
@@ -62,7 +63,7 @@ def _note(store: Store, topic: str, headline: str, detail: str, quiet: timedelta
 
 
 def note_refusal(project: Project, receipt: Receipt, digest: str) -> None:
-    detail = "\n".join([*receipt.details, "", "Nothing of it was loaded. It is in refused/."])
+    detail = "\n".join([*receipt.details, "", f"It is in refused/. {inbox.WHAT_TO_DO}"])
     with open_store(project.database) as store:
         topic = f"refused {receipt.file} {digest}"
         _note(store, topic, f"{receipt.file} was refused", detail, _DAY)
@@ -87,10 +88,25 @@ def overdue(store: Store, project: Project) -> str | None:
     return f"The campaign after {name} ({day}) was due by {due}, and has not come."
 
 
+def unknown_groups(store: Store, project: Project) -> list[str]:
+    """Says which recipients name a group that no site is in, and so miss its alerts."""
+    wanted = [(r.address, group) for r in project.settings.mail.recipients for group in r.groups]
+    known = stored.site_groups(store) if wanted else {}
+    names = ", ".join(name for name in list(known.values())[:_GROUPS_LISTED] if name) or "none"
+    return [
+        f'{address} gets no mail on the group "{group}", as no site is in it. '
+        f"Mend mail.recipients. The groups are: {names}."
+        for address, group in wanted
+        if known and group.strip().lower() not in known
+    ]
+
+
 def _note_silences(store: Store, project: Project) -> None:
     if built_by_this_code(store) and (late := overdue(store, project)):
         advice = "Ask the lab, look in refused/, or set service.overdue_after_days."
         _note(store, late, "A campaign is overdue", f"{late}\n{advice}", _MONTH)
+    for unknown in unknown_groups(store, project) if built_by_this_code(store) else ():
+        _note(store, unknown, "A recipient's group has no sites", unknown, _MONTH)
     for entry in inbox.stuck(project, _DAY.total_seconds()):
         _note(store, entry.why_left, "The inbox holds something unread", entry.why_left, _MONTH)
 

@@ -64,6 +64,7 @@ def _add_store(status: Status, store: Store, project: Project) -> None:
     status.problems += [f"Mail cannot be sent: {reason}" for reason in reasons]
     if late := notices.overdue(store, project):
         status.problems.append(late)
+    status.problems += notices.unknown_groups(store, project)
 
 
 def _add_files(status: Status, project: Project) -> None:

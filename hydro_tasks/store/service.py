@@ -65,6 +65,16 @@ def last_delivery_at(store: Store) -> datetime:
     return received_at
 
 
+def site_groups(store: Store) -> dict[str, str]:
+    """Each group's name, under that name in lower case. Sites without one count as the group ""."""
+    return dict(
+        store.rows(
+            """SELECT DISTINCT lower(name), name
+            FROM (SELECT coalesce(site_group, '') AS name FROM derived.sites) ORDER BY ALL"""
+        )
+    )
+
+
 def add_notice(store: Store, topic: str, headline: str, detail: str, quiet: timedelta) -> None:
     """Note something for the operator, unless its topic was noted within the `quiet` time."""
     recent = "SELECT 1 FROM notices WHERE topic = $topic AND noticed_at > $since"

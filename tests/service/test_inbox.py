@@ -129,6 +129,16 @@ def test_refused_files_move_aside_are_mailed_once_and_stop_no_other(project, mai
         assert name in why and why in rig.text_of(notice)
 
 
+def test_a_note_goes_when_its_file_does_but_a_users_file_of_that_name_stays(project):
+    for name in ("mended.csv", "kept.csv", "mine.why.txt"):
+        rig.drop(project, name, b"nothing of use")
+    take_inbox(project)
+    (project.root / "refused" / "mended.csv").unlink()
+    take_inbox(project)
+    left = ["kept.csv", "kept.csv.why.txt", "mine.why.txt", "mine.why.txt.why.txt"]
+    assert names_in(project, "refused") == left
+
+
 def test_named_bad_files_stop_no_good_one_and_leave_no_trace(project, tmp_path):
     paths = [tmp_path / name for name in [*rig.BAD_FILES, "absent.csv", NAME]]
     for name, content in {**rig.BAD_FILES, NAME: CONTENT}.items():

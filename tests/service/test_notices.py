@@ -13,6 +13,7 @@ from hydro_tasks.pipeline import notices, runs, vitals
 from hydro_tasks.pipeline.status import status_of
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.store.database import open_store
+from tests.projects import table
 from tests.service import rig, steps
 from tests.smtp import free_port, smtp_server
 
@@ -68,6 +69,23 @@ def test_with_no_operator_only_readers_of_the_whole_network_are_told(tmp_path, m
     (tmp_path / "wellwatch.toml").write_text(f"[mail]\nrecipients = {readers}\n{mailbox.settings}")
     notices.report_failure(runs.load_unattended(tmp_path), ["A fault."])
     assert [address for address, _ in mailbox.received] == ["a@example.org"]
+
+
+def test_a_group_that_no_site_is_in_is_told_of_once(project, mailbox):
+    steps.load(project, 0)
+    [group, *_] = table(project, "sites")["site_group"]
+    readers = f"""[
+        {{address = "a@example.org", groups = ["{group.upper()}"]}},
+        {{address = "b@example.org", groups = ["Nowhere"]}},
+    ]"""
+    settings = project.root / "wellwatch.toml"
+    settings.write_text(settings.read_text().replace(str(list(rig.READERS)), readers))
+    project = runs.load_unattended(project.root)
+    for _ in range(2):
+        notices.send_mail(project)
+    [problem] = [line for line in status_of(project).problems if "group" in line]
+    assert problem.startswith('b@example.org gets no mail on the group "Nowhere"')
+    assert group in problem and [problem in text for text in told(mailbox)] == [True]
 
 
 def test_each_operator_has_a_direct_mail_in_the_outbox(tmp_path):
