@@ -87,8 +87,12 @@ def main() -> None:
     # A pipe on Windows, or an old locale, cannot carry every site's name.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    words = sys.argv[1:]
+    if "-C" in words[:-1]:  # People put it after the command as often as before.
+        at = words.index("-C")
+        words = [*words[at : at + 2], *words[:at], *words[at + 2 :]]
     try:
-        cli(prog_name="wellwatch")
+        cli(words, prog_name="wellwatch")
     except (UserError, OSError) as error:
         say(f"Error: {in_words(error)}")
         sys.exit(1)

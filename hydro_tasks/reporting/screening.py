@@ -37,7 +37,7 @@ def shortlist_lines(table: pd.DataFrame, limit: float) -> list[str]:
     """Every well that is sent to the lab, and the first of the others."""
     t = Language()
     shown = table.head(int(table["send_to_lab"].sum()) + _SETTLED_SHOWN)
-    rows = [["rank", "site", "estimate", "90 % interval", "lab may disagree", "held back by", ""]]
+    rows = [["rank", "site", "estimate", "90 % interval", "lab may disagree", "weakest point", ""]]
     rows += [_cells(t, {str(k): v for k, v in w.items()}, limit) for w in shown.to_dict("records")]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from hydro_tasks.records.errors import UserError
+from hydro_tasks.settings.report import LanguageCode
 from hydro_tasks.settings.section import Section
 
 PASSWORD_VARIABLE = "WELLWATCH_SMTP_PASSWORD"
@@ -32,7 +33,7 @@ class Recipient(Section):
     address: Address | None = None  # None stands for the outbox, where nobody is named
     groups: list[str] = Field(default=[])
     alerts_only: bool = False
-    language: str | None = None
+    language: LanguageCode | None = None
 
     @model_validator(mode="before")
     @classmethod

@@ -62,16 +62,22 @@ class Project:
         """Read the project in `root`."""
         path = root / SETTINGS_FILE
         if not path.is_file():
-            raise UserError(
-                f"{root.resolve()} has no {SETTINGS_FILE}. Name a project with -C DIR, "
-                "or make one with: wellwatch init DIR"
+            above = [p for p in root.resolve().parents if (p / SETTINGS_FILE).is_file()]
+            advice = (
+                f"It is inside a project, which you can name with: -C {above[0]}"
+                if above
+                else "Name a project with -C DIR, or make one with: wellwatch init DIR"
             )
+            raise UserError(f"{root.resolve()} has no {SETTINGS_FILE}. {advice}")
         try:
             settings = Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
         except UnicodeDecodeError:
             raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
         except tomllib.TOMLDecodeError as error:
-            raise UserError(f"{path}: {error}. Mend that line; text needs quotes.") from None
+            raise UserError(
+                f"{path}: {error}. Mend that line: text needs quotes, a decimal needs a point, "
+                "and each [section] and setting may stand only once."
+            ) from None
         except ValidationError as error:
             raise UserError("\n".join(f"{path}: {_explain(e)}" for e in error.errors())) from None
         return cls(root.resolve(), settings)

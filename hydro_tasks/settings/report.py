@@ -1,14 +1,26 @@
 """Settings of the report."""
 
-from pydantic import Field
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
 
 from hydro_tasks.settings.section import Section
+
+
+def _language_code(code: str) -> str:
+    if not re.fullmatch(r"[A-Za-z]{2,3}([-_]\w+)*", code):
+        raise ValueError('give the code of a language, such as "en", "fr" or "fr-DZ", not its name')
+    return code
+
+
+LanguageCode = Annotated[str, AfterValidator(_language_code)]
 
 
 class ReportSettings(Section):
     """The report, its workbook and the mail's text."""
 
-    language: str = "en"
+    language: LanguageCode = "en"
     """Use "en" or "fr", with a country for its numbers and dates, as in "en-GB" or "fr-DZ".
     For another language, put its file in translations/ in this folder."""
 

@@ -77,11 +77,29 @@ def test_init_shows_every_setting_with_a_value_that_works(tmp_path, wellwatch):
         ),
         ('[index]\nconvention = "mean"', "'linear' or 'midpoint'"),
         ('[alerts]\ndrinking_limits = ["fao"]', "use one of who, eu, algeria"),
+        ("[checks]\nion_balance_pct = 7,5", "a decimal needs a point"),
+        ('[report]\nlanguage = "Spanish"', "report.language: give the code of a language"),
+        ('mail.recipients = [{address = "a@x.org", language = "French"}]', "not its name"),
+        ('alerts.own_limits = [{parameter = "nitrate-n", max = 10}]', "use one of ph, ec"),
     ],
 )
 def test_broken_settings_are_named(tmp_path, wellwatch, settings, message):
     (tmp_path / "wellwatch.toml").write_text(settings)
     assert message in wellwatch("status", status=1).err
+
+
+def test_a_project_is_named_before_or_after_the_command_and_not_by_its_inbox(tmp_path, wellwatch):
+    wellwatch("init", "valley")
+    assert wellwatch("export", "sites", "-C", "valley") == wellwatch(
+        "-C", "valley", "export", "sites"
+    )
+    assert f"-C {tmp_path / 'valley'}\n" in wellwatch("-C", "valley/inbox", "status", status=1).err
+
+
+@pytest.mark.parametrize("name", ["ec", "EC", "Conductivity", "ec_us_cm"])
+def test_an_own_limit_takes_a_code_a_name_or_a_column(name):
+    given = {"alerts": {"own_limits": [{"parameter": name, "max": 900}]}}
+    assert Settings.model_validate(given).alerts.own_limits[0].parameter == "ec"
 
 
 def test_release_lasts_until_it_is_undone_or_new_results_come(tmp_path, wellwatch):

@@ -88,7 +88,7 @@ def test_screen_explains_itself_and_a_meter_past_its_range(project):
     (project.root / "f.csv").write_text("well,EC,pH\nW02,>2000,7\nW03,2900,7.1\n")
     result = wellwatch(project, "screen", project.root / "f.csv")
     assert "Send to lab: a reading is past the instrument's range" in result.stdout
-    assert "Settled: under 55" in result.stdout
+    assert "Settled: poor water, under 55" in result.stdout
 
 
 def test_screen_refuses_a_file_without_sites(project):
