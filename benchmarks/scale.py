@@ -7,13 +7,15 @@ PYTHON belongs to an environment with `hgc` and `pandas<3`. A part is left out i
 
 import argparse
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from benchmarks.scale_costs import WELLWATCH, Cost, measure, step
@@ -28,9 +30,9 @@ def _target(what: str, own: float, other: float, most: float, unit: str = "s") -
     return what, measured, f"{own / other:.2f}x", f"{most:g}x", verdict
 
 
-def _print_table(heads: tuple[str, ...], rows: list[tuple[str, ...]]) -> None:
-    for row in (heads, ("---",) * len(heads), *rows):
-        print(f"| {' | '.join(row)} |")
+def _print_table(heads: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> None:
+    for row in chain([heads, ("---",) * len(heads)], rows):
+        print(f"| {' | '.join(row)} |", flush=True)
     print()
 
 
@@ -95,19 +97,21 @@ class Benchmark:
         yield _target("A new demo campaign / plain leave-one-campaign-out", own.wall_s, plain_s, 1)
 
     def load(self) -> Rows:
-        plain = step("plain_load", self.folder / "plain.duckdb", *self.sources(LARGE))
+        plain = step("plain_load", self.folder / "plain.duckdb", *self.sources(LARGE), repeats=3)
         own = self.load_cost()
         yield _target("The load / `read_csv` and `UNPIVOT`", own.wall_s, plain.wall_s, 6)
         yield _target("The load's memory", own.peak_gb, 2.5, 1, "GB")
 
     def adding(self) -> Rows:
-        times_s = []
+        runs_s, loads_s = [], []
         for network in (LARGE, SMALL):
             project = self.project(f"adding to {network}", "[models]\nscheduled = []")
-            measure(WELLWATCH, "-C", project, "run", self.files(network) / "earlier.csv")
-            cost = measure(WELLWATCH, "-C", project, "run", self.files(network) / "last.csv")
-            times_s.append(cost.wall_s)
-        yield _target("Adding a campaign to 49 / to 4", times_s[0], times_s[1], 2)
+            earlier, last = (self.files(network) / name for name in ("earlier.csv", "last.csv"))
+            measure(WELLWATCH, "-C", project, "run", earlier)
+            loads_s.append(step("load", shutil.copytree(project, f"{project} copy"), last).wall_s)
+            runs_s.append(measure(WELLWATCH, "-C", project, "run", last).wall_s)
+        yield _target("Adding a campaign to 49 / to 4: the run", runs_s[0], runs_s[1], 2)
+        yield _target("The same: the load alone", loads_s[0], loads_s[1], 2)
 
     def run(self) -> Rows:
         own = self.whole_run(LARGE)
@@ -142,6 +146,10 @@ class Benchmark:
             "`export samples`, CSV": ["export", "samples", "-o", project / "samples.csv"],
             "`export results`, Parquet": ["export", "results", "-o", project / "results.parquet"],
             "`render`": ["render"],
+            "`resend`": ["resend"],
+            "`recipes`": ["recipes"],
+            "`study iwqi`, one split": ["study", "iwqi", "--validation", "random"],
+            "`study alkalinity`": ["study", "alkalinity"],
             "`screen`": ["screen", readings],
             "`history`": ["history", sample, "ec"],
             "`correct`": ["correct", sample, "ph", "7.1", "--reason", "Timing"],
@@ -187,8 +195,8 @@ def main() -> None:
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         benchmark = Benchmark(Path(folder), asked)
-        rows = [row for part in asked.part or PARTS for row in getattr(benchmark, part)()]
-    _print_table(("What", "Measured", "Ratio", "At most", "Target"), rows)
+        rows = (row for part in asked.part or PARTS for row in getattr(benchmark, part)())
+        _print_table(("What", "Measured", "Ratio", "At most", "Target"), rows)
     costs = benchmark.costs
     networks = [name for name in ("demo", "Telangana", "India", SMALL, LARGE) if name in costs]
     commands = dict.fromkeys(command for own in costs.values() for command in own)

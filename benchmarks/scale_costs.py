@@ -59,6 +59,6 @@ def measure(*command: object, repeats: int = 1) -> Cost:
     return cost
 
 
-def step(name: str, *arguments: object, python: object = sys.executable) -> Cost:
+def step(name: str, *arguments: object, python: object = sys.executable, repeats: int = 1) -> Cost:
     """Run a function of `scale_steps`."""
-    return measure(python, "-m", "benchmarks.scale_steps", name, *arguments)
+    return measure(python, "-m", "benchmarks.scale_steps", name, *arguments, repeats=repeats)

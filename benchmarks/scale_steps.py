@@ -71,6 +71,7 @@ def plain_load(database: str, file: str) -> None:
     import duckdb
     import pandas as pd
 
+    Path(database).unlink(missing_ok=True)
     with duckdb.connect(database) as connection:
         connection.register("wide", pd.read_csv(file))
         connection.execute(
