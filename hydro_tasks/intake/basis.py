@@ -31,24 +31,7 @@ FEW_SAMPLES = 5  # with fewer, only a gross misfit is evidence
 GROSS_POINTS = 15.0
 _LOWEST_LIKELY_EC_US_CM = 20
 
-_TRACE = (
-    "fe",
-    "mn",
-    "al",
-    "as",
-    "ba",
-    "b",
-    "cd",
-    "cr",
-    "cu",
-    "hg",
-    "ni",
-    "pb",
-    "sb",
-    "se",
-    "u",
-    "zn",
-)
+TRACE = "fe mn al as ba b cd cr cu hg ni pb sb se u zn".split()  # noqa: SIM905
 _OTHER_BASIS = {"no3": "N", "no2": "N", "nox": "N", "nh4": "N", "po4": "P"}
 
 
@@ -135,7 +118,7 @@ def _mark_open_bases(all_series: list[Series], nitrate_is_settled: bool, context
             and not (code == "no3" and nitrate_is_settled)
         ):
             other = Unit(series.unit.name, _OTHER_BASIS[code])
-        elif code in _TRACE and not series.unit.name:
+        elif code in TRACE and not series.unit.name:
             other = Unit("µg/L")
         else:
             continue
@@ -143,7 +126,7 @@ def _mark_open_bases(all_series: list[Series], nitrate_is_settled: bool, context
             series.other_basis_factor = factor
             read_as = Unit(
                 series.unit.name or "mg/L",
-                "" if code in _TRACE else code.upper().replace("NOX", "NO3"),
+                "" if code in TRACE else code.upper().replace("NOX", "NO3"),
             )
             context.note(
                 "basis_open", header=series.header.text, unit=str(read_as), other=str(other)

@@ -11,7 +11,7 @@ import subprocess
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
 from itertools import chain, count, islice
@@ -23,7 +23,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from hydro_tasks.intake import limits
-from hydro_tasks.intake.workbook import Sheets
+from hydro_tasks.intake.workbook import Merges, Sheets
 from hydro_tasks.records.arrays import Booleans, Floats, Integers
 from hydro_tasks.records.delivery import Note, cell_name
 from hydro_tasks.records.errors import Refusal
@@ -57,9 +57,10 @@ class Grid:
     separator: str = ""
     row_lengths: Integers | None = None  # of a text file
     transposed: bool = False
+    merged_to: Merges = field(default_factory=dict)
 
     def flipped(self) -> Self:
-        return replace(self, codes=self.codes.T, row_lengths=None, transposed=True)
+        return replace(self, codes=self.codes.T, row_lengths=None, transposed=True, merged_to={})
 
     def position(self, rows: Any, columns: Any) -> tuple[Any, Any]:
         """The row and column numbers, from 1, that the user sees for indices into `codes`."""
@@ -198,12 +199,12 @@ def read_grids(
         if not content.startswith(_WORKBOOK_SIGNATURES):
             grids.append(_text_grid(file, content, code_of, is_header))
             continue
-        for sheet, rows in _sheets(file, content):
+        for sheet, rows, merged_to in _sheets(file, content):
             if rows is None:
                 notes.append(Note("sheet_hidden", {"sheet": sheet}))
             else:
                 grid = _encode(file, rows, partial(_cell_codes, code_of=code_of))
-                grids.append(replace(grid, sheet=sheet, row_lengths=None))
+                grids.append(replace(grid, sheet=sheet, row_lengths=None, merged_to=merged_to))
     contents = Contents(
         np.array([_as_text(content) for content in code_of], dtype=object),
         np.array([c if type(c) in (int, float) else np.nan for c in code_of], dtype=np.float64),

@@ -40,6 +40,11 @@ class Header:
     def is_parameter(self) -> bool:
         return self.meaning in PARAMETERS
 
+    @property
+    def is_result(self) -> bool:
+        """Whether it heads something measured, known or not, and no field such as the date."""
+        return self.is_parameter or self.meaning in (None, "value")
+
 
 def _key(name: str) -> str:
     """Letters and digits, and the sign of a charge at the end."""

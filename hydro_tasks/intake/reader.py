@@ -15,6 +15,7 @@ from hydro_tasks.intake.grids import read_grids
 from hydro_tasks.intake.long import long_series
 from hydro_tasks.intake.naming import name_campaigns
 from hydro_tasks.intake.numbers import read_numbers
+from hydro_tasks.intake.remarked_units import follow_sure_remarks, refuse_contradicted, remarks_on
 from hydro_tasks.intake.series import Series, check_units_are_clear, read_series
 from hydro_tasks.intake.sheets import Sheet, read_sheets
 from hydro_tasks.records.delivery import QUALIFIERS, Layouts, Note, Options, Reading
@@ -109,6 +110,8 @@ def read_delivery(
             sheet.table, context
         )
     ]
+    remarked = remarks_on(all_series, grids, [sheet.table for sheet in sheets], context)
+    follow_sure_remarks(remarked, context)
     read_series(all_series, context)
     all_series = [series for series in all_series if len(series.positions)]
     check_units_are_clear(all_series, context)
@@ -128,6 +131,7 @@ def read_delivery(
         )
     name_campaigns(sheets, options, needs_campaign, context)
     layouts = _settle_units(all_series, sheets, known_layouts, context)
+    refuse_contradicted(remarked, all_series, context)
     context.refuse_if_faulty()
 
     if unknown := [s.header.text for s in all_series if s.header.meaning is None]:

@@ -41,9 +41,10 @@ def sample_rows(table: Table, context: Context) -> Table:
             keep &= ~dropped
     bare = table.keeping(rows := np.flatnonzero(keep & ~is_placed))
     labels = bare.grid.codes[bare.rows, np.argmax(bare.grid.codes[bare.rows] != EMPTY, axis=1)]
-    summary = each_text(labels, lambda text: means(text[:100], "not_a_sample"), context).astype(
-        bool
-    )
+    # Where samples have dates, one word such as "mean" in an undated row's name is enough.
+    kinds = ("not_a_sample", "summary") if is_placed.any() else ("not_a_sample",)
+    said = each_text(labels, lambda text: any(means(text[:100], k) for k in kinds), context)
+    summary = said.astype(bool)
     if summary.any():
         context.note("rows_summary", labels=listed(list(context.contents.texts[labels[summary]])))
         keep[rows[summary]] = False

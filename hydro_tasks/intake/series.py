@@ -51,10 +51,10 @@ class Series:
         found = conversion(self.parameter, unit or self.unit) if self.parameter else None
         return found or (1.0, 0.0)
 
-    def map_option(self) -> str:
-        """The option that would state this series' parameter in its conventional unit."""
+    def map_option(self, unit: Unit | None = None) -> str:
+        """The option that would state this series' parameter, by default in its usual unit."""
         code = self.parameter or self.header.unclear or ""
-        return f'--map "{self.header.text}={code}:{stored_unit(code)}"'
+        return f'--map "{self.header.text}={code}:{unit or stored_unit(code)}"'
 
     def keep(self, kept: Booleans) -> None:
         self.positions = self.positions[kept]

@@ -30,6 +30,7 @@ class Table:
     header_row: int
     headers: tuple[Header, ...]
     limit_row: int | None
+    heading_rows: tuple[int, ...]  # the row of units, and the one above the header
     rows: Integers
 
     def columns(self, *meanings: str) -> list[int]:
@@ -125,7 +126,8 @@ def _table(grid: Grid, sheet_no: int, top: int, end: int, context: Context) -> T
         for name, unit in zip(names, units, strict=True)
     )
     rows = start + np.flatnonzero(grid.codes[start:end].any(axis=1))
-    return Table(grid, sheet_no, top, _in_context(headers, grid), near.get("limits"), rows)
+    beside = tuple(row for row in dict.fromkeys((near.get("units", -1), top - 1)) if row >= 0)
+    return Table(grid, sheet_no, top, _in_context(headers, grid), near.get("limits"), beside, rows)
 
 
 def _in_context(headers: tuple[Header, ...], grid: Grid) -> tuple[Header, ...]:

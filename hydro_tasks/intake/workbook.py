@@ -15,8 +15,10 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 from hydro_tasks.intake import limits
 from hydro_tasks.intake.cell_formats import censored_cells
 
-# A sheet's name, and its rows from A1 on; None for a hidden sheet.
-Sheets = list[tuple[str, list[list[Any]] | None]]
+# The last column of each cell that is merged sideways, by its row and column.
+Merges = dict[tuple[int, int], int]
+# A sheet's name, its rows from A1 on (None for a hidden sheet), and its merges.
+Sheets = list[tuple[str, list[list[Any]] | None, Merges]]
 
 
 def _read(content: bytes) -> Sheets | str:
@@ -34,7 +36,7 @@ def _read(content: bytes) -> Sheets | str:
         if about.typ != SheetTypeEnum.WorkSheet:
             continue
         if about.visible != SheetVisibleEnum.Visible:
-            sheets.append((about.name, None))
+            sheets.append((about.name, None, {}))
             continue
         sheet = book.get_sheet_by_name(about.name, load_merged_cells=has_merges)
         last_row, last_column = sheet.end or (0, 0)
@@ -42,13 +44,16 @@ def _read(content: bytes) -> Sheets | str:
         if cells > limits.MAX_WORKBOOK_CELLS:
             return f"it spans more than {limits.MAX_WORKBOOK_CELLS:,} cells. {limits.SPLIT_IT}"
         rows = sheet.to_python(skip_empty_area=False)
+        sideways = {}
         # A cell merged downwards, such as a well's name, holds for each of its rows.
         for (top, left), (bottom, right) in (has_merges and sheet.merged_cell_ranges) or []:
             if left == right <= last_column:
                 for row in rows[top + 1 : bottom + 1]:
                     row[left] = rows[top][left]
-        sheets.append((about.name, rows))
-    visible = {name: rows for name, rows in sheets if rows}
+            else:
+                sideways[top, left] = min(right, last_column)
+        sheets.append((about.name, rows, sideways))
+    visible = {name: rows for name, rows, _ in sheets if rows}
     for name, top, left, text in censored_cells(content) if parts else ():
         if name in visible:
             visible[name][top][left] = text
