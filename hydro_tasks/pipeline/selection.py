@@ -46,7 +46,8 @@ def named_samples(known: pd.DataFrame, name: str) -> pd.DataFrame:
 
 def only_sample(found: pd.DataFrame, name: str) -> str:
     if len(found) > 1:
-        ids = "\n  ".join(found["sample_id"].tail(12))
+        marked = found["sample_id"].mask(found["status"] == "held", found["sample_id"] + " (held)")
+        ids = "\n  ".join(marked.tail(12))
         raise UserError(
             f'"{name}" has {len(found)} such samples. Add --campaign, or give an id:\n  {ids}'
         )

@@ -47,7 +47,7 @@ def near_match_lines(matches: Mapping[str, str]) -> list[str]:
     shown = list(matches.items())[:SAMPLES_SHOWN]
     pairs = (" = ".join(json.dumps(name, ensure_ascii=False) for name in pair) for pair in shown)
     return [
-        f"{counted(len(matches), 'new site')} may be misspelt. To join them to the known ones, "
+        f"{counted(len(matches), 'site')} may be misspelt. To join them to the known ones, "
         "put this under [network] in wellwatch.toml:",
         f"  site_aliases = {{ {', '.join(pairs)} }}",
     ]

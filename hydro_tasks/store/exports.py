@@ -37,12 +37,11 @@ def campaign_counts(store: Store) -> list[tuple[Any, ...]]:
 
 
 def near_matches(store: Store) -> dict[str, str]:
-    """The sites that are new in the latest campaign and nearly have another's name."""
+    """The sites that nearly have another's name, and were never sampled together with it."""
     rows = store.rows(
         """
         SELECT site, any_value(arguments ->> 'other_site') FROM derived.findings
-        WHERE "check" = 'site_near_match' GROUP BY site
-        HAVING bool_and(campaign = (SELECT campaign FROM derived.latest_campaign)) ORDER BY site
+        WHERE "check" = 'site_near_match' GROUP BY site ORDER BY site
         """
     )
     return dict(rows)

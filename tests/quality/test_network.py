@@ -160,7 +160,9 @@ def test_a_dash_beside_a_letter_is_spacing():
 
 
 def test_a_run_prints_the_setting_that_joins_a_misspelt_site(tmp_path):
-    table = visits(("Oued Cherf", "2023-05-14"), ("Oued Chref", "2024-05-14"))
+    table = visits(
+        ("Oued Cherf", "2023-05-14"), ("Oued Chref", "2024-05-14"), ("Oued Cherf", "2025-05-14")
+    )
     files = {"lab.csv": table.to_csv(index=False)}
     with open_store(make_project(tmp_path / "before", files).database) as store:
         [setting] = [line for line in overview(store) if "site_aliases" in line]
