@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -37,8 +37,8 @@ _RESPELLINGS = {
 class Remark:
     """One unit or basis in a title, a footnote or a heading over columns."""
 
-    where: str
-    text: str
+    where: str = field(compare=False)
+    text: str = field(compare=False)
     unit: Unit
     parameters: frozenset[str]  # those that it names; with none, it may be about any
     is_sure: bool  # whether it can be taken at its word
@@ -54,7 +54,7 @@ def _clauses(text: str) -> Iterator[str]:
         clauses, waiting = [], ""
         for piece in re.split(r"(?i),\s|\s(?:and|et|y|&)\s", sentence):
             waiting += f" {piece}"
-            if split_unit(f" {plain(waiting)}")[1] != Unit():
+            if split_unit(f" {plain(piece)}")[1] != Unit():
                 clauses.append(waiting)
                 waiting = ""
         yield from clauses[:-1]
@@ -130,7 +130,7 @@ def margins(grid: Grid, tables: Sequence[Table], context: Context) -> list[Remar
     rows = np.flatnonzero(free.any(axis=1))
     rows = rows[np.argsort(in_samples[rows], kind="stable")]
     repeated = pd.DataFrame(grid.codes[rows] * free[rows]).duplicated().to_numpy()
-    return [
+    found = (
         remark
         for row in rows[~repeated][:_MOST_LINES].tolist()
         for remark in _remarks(
@@ -138,4 +138,5 @@ def margins(grid: Grid, tables: Sequence[Table], context: Context) -> list[Remar
             grid.where(row, int(free[row].argmax())),
             may_be_sure=not in_samples[row] and (free[row] == (grid.codes[row] != EMPTY)).all(),
         )
-    ]
+    )
+    return list(dict.fromkeys(found))
