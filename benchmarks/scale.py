@@ -18,7 +18,7 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 
-from benchmarks.scale_costs import WELLWATCH, Cost, measure, step
+from benchmarks.scale_costs import WELLWATCH, Cost, compile_package, in_turns, measure, step
 
 SMALL, LARGE = "5 campaigns", "50 campaigns"
 Rows = Iterator[tuple[str, ...]]
@@ -122,9 +122,13 @@ class Benchmark:
 
     def start(self) -> Rows:
         self.whole_run("demo")
-        imports = measure(sys.executable, "-c", "import pandas, duckdb", repeats=7)
-        for command, most in (("--help", 0.5), ("status", 1.2), ("export samples", 2)):
-            own = measure(WELLWATCH, "-C", self.folder / "demo", *command.split(), repeats=7)
+        allowed = {"--help": 0.5, "status": 1.2, "export samples": 2}
+        imports, *costs = in_turns(
+            15,
+            [sys.executable, "-c", "import pandas, duckdb"],
+            *([WELLWATCH, "-C", self.folder / "demo", *command.split()] for command in allowed),
+        )
+        for (command, most), own in zip(allowed.items(), costs, strict=True):
             what = f"`{command}` / importing pandas and DuckDB"
             yield _target(what, own.wall_s, imports.wall_s, most)
 
@@ -193,6 +197,7 @@ def main() -> None:
     parser.add_argument("--hgc", type=Path, metavar="PYTHON")
     parser.add_argument("--wells", type=int, default=20_000, help="of the synthetic networks")
     asked = parser.parse_args()
+    compile_package()
     with tempfile.TemporaryDirectory() as folder:
         benchmark = Benchmark(Path(folder), asked)
         rows = (row for part in asked.part or PARTS for row in getattr(benchmark, part)())

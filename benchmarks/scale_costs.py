@@ -1,13 +1,16 @@
 """Times a command in a process of its own, and takes its peak memory."""
 
+import compileall
 import os
 import subprocess
 import sys
 import tempfile
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
 
 import psutil
@@ -51,12 +54,24 @@ def _once(command: list[str]) -> Cost:
         return Cost(wall_s, peak / 1e9, output.read(1000))
 
 
+def compile_package() -> None:
+    """As pip does on installing, and has done for the libraries. A checkout may lack bytecode."""
+    for package in ("hydro_tasks", "hydro_tasks.flows"):
+        compileall.compile_dir(str(files(package)), quiet=1)
+
+
+def in_turns(rounds: int, *commands: Sequence[object]) -> list[Cost]:
+    """Each command's run with the median time. Taking turns, they share a slow spell."""
+    lines = [[str(word) for word in command] for command in commands]
+    runs = zip(*([_once(words) for words in lines] for _ in range(rounds)), strict=True)
+    costs = [sorted(own, key=lambda cost: cost.wall_s)[rounds // 2] for own in runs]
+    for words, cost in zip(lines, costs, strict=True):
+        print(f"{cost!s:>20}  {' '.join(Path(word).name for word in words)}", file=sys.stderr)
+    return costs
+
+
 def measure(*command: object, repeats: int = 1) -> Cost:
-    """Of several `repeats`, the one with the median time."""
-    words = [str(word) for word in command]
-    cost = sorted((_once(words) for _ in range(repeats)), key=lambda c: c.wall_s)[repeats // 2]
-    print(f"{cost!s:>20}  {' '.join(Path(word).name for word in words)}", file=sys.stderr)
-    return cost
+    return in_turns(repeats, command)[0]
 
 
 def step(name: str, *arguments: object, python: object = sys.executable, repeats: int = 1) -> Cost:
