@@ -91,13 +91,17 @@ def test_the_ui_shows_a_run_and_starts_one(served):
         page.get_by_text("scores", exact=True).first.click()
         page.get_by_role("cell", name="linear").first.wait_for()
 
+        ids = {one["name"]: one["id"] for one in serve.api("deployments/filter")}
         for deployment in ("inbox", "backup"):
+            page.goto(serve.url)  # Afresh, so that no button of the last deployment is left.
             page.get_by_role("link", name="Deployments").first.click()
             page.get_by_role("link", name=deployment, exact=True).first.click()
+            page.wait_for_url(f"**/{ids[deployment]}*")
             page.get_by_role("button", name="Run", exact=True).click()
             page.get_by_role("menuitem", name="Quick run").click()
-            with page.expect_response("**/create_flow_run"):
+            with page.expect_response(f"**/{ids[deployment]}/create_flow_run") as created:
                 page.get_by_role("dialog").get_by_role("button", name="Run", exact=True).click()
+            assert created.value.ok, created.value.text()
     wait_for(lambda: len(serve.runs("COMPLETED")) == 4)
     assert {"Nothing new", "Backup"} < {run["name"] for run in serve.runs()}
     assert len(list(serve.project.root.glob("backups/*.zip"))) == 1
