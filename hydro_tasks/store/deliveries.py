@@ -63,7 +63,7 @@ def append_delivery(
             """
             INSERT INTO deliveries VALUES (
                 $delivery_id, $file_id, $file, $sha256, $archived_as, $now,
-                $options, $notes, $layouts
+                $options, $notes, $layouts, 1, NULL
             )
             """,
             delivery_id=delivery_id,
