@@ -74,7 +74,8 @@ def _settle_hardness(trial: Trial, context: Context) -> None:
             reported = trial.values(code, {id(series): unit}) / PARAMETERS[code].mg_per_meq
             known = np.isfinite(reported + meq_l)
             if known.any() and np.isclose(reported, meq_l, rtol=0.1)[known].mean() > 0.5:
-                series.unit = unit
+                for alike in trial.alike[series.header]:
+                    alike.unit = unit
                 context.note("unit_by_hardness", headers=series.header.text, unit=str(unit))
 
 
@@ -108,15 +109,11 @@ def _refuse_unfit(trial: Trial, choice: Choice, context: Context) -> None:
         )
 
 
-def _mark_open_bases(all_series: list[Series], nitrate_is_settled: bool, context: Context) -> None:
+def _mark_open_bases(all_series: list[Series], context: Context) -> None:
     """Where nothing tells the basis of a minor parameter, keep the other reading for the alerts."""
     for series in all_series:
         code = series.parameter or ""
-        if (
-            series.header.open_basis
-            and not series.unit.basis
-            and not (code == "no3" and nitrate_is_settled)
-        ):
+        if series.header.open_basis and not series.unit.basis:
             other = Unit(series.unit.name, _OTHER_BASIS[code])
         elif code in TRACE and not series.unit.name:
             other = Unit("µg/L")
@@ -189,9 +186,10 @@ def settle_units(
 ) -> Layouts:
     """Set the open units of one table's series. Gives what to remember for its layout."""
     all_series = [series for series in all_series if series.parameter and len(series.numbers)]
-    headers = sorted({f"{name_key(s.header.text)} {s.header.unit}" for s in all_series})
+    tried = [series for series in all_series if not series.header.is_part]
+    headers = sorted({f"{name_key(s.header.text)} {s.header.unit}" for s in tried})
     layout = hashlib.sha256("\n".join(headers).encode()).hexdigest()[:16]
-    trial = Trial(all_series, sample_of_row)
+    trial = Trial(tried, sample_of_row)
     recalled = _recalled(trial, layout, known)
     samples = len(trial.misfits(recalled)[0])
     choice = _best_choice(trial, recalled, samples) if samples else recalled
@@ -202,7 +200,8 @@ def settle_units(
         series.unit = units.get(id(series), series.unit)
     _refuse_unfit(trial, choice, context)
     _settle_hardness(trial, context)
-    _mark_open_bases(all_series, nitrate_is_settled, context)
+    settled = [s for s in tried if s.parameter == "no3" and nitrate_is_settled]
+    _mark_open_bases([s for s in all_series if not any(s is one for one in settled)], context)
     if assumed := [s.header.text for s in all_series if not str(s.unit)]:
         context.note("units_assumed", headers=listed(assumed, most=20))
     return (

@@ -8,7 +8,7 @@ import pandas as pd
 
 from hydro_tasks.catalog.words import plain
 from hydro_tasks.intake.context import Context
-from hydro_tasks.intake.numbers import POINT
+from hydro_tasks.intake.lengths import lengths_m
 from hydro_tasks.intake.tables import Table
 from hydro_tasks.intake.texts import each_text
 from hydro_tasks.records.arrays import Floats
@@ -28,16 +28,6 @@ def read_degrees(text: str) -> float:
     sign, *parts, side = found.groups()
     degrees = math.fsum(float(part or 0) / 60**power for power, part in enumerate(parts))
     return -degrees if {sign, side} & {"-", "s", "w", "o"} else degrees
-
-
-def lengths_m(table: Table, meaning: str, context: Context) -> Floats:
-    """A column of lengths, such as depths or eastings."""
-    codes = table.field(meaning)
-    numbers = context.numbers.resolved(codes, context.numbers.decimal_marks(codes) or {POINT})
-    in_feet = any(table.headers[c].unit.name == "ft" for c in table.columns(meaning)[:1])
-    return np.where(context.numbers.missing_code[codes], np.nan, numbers) * (
-        0.3048 if in_feet else 1
-    )
 
 
 def _to_degrees(x: Floats, y: Floats, crs: str, table: Table, context: Context) -> Floats:
@@ -61,7 +51,7 @@ def read_coordinates(table: Table, context: Context) -> dict[str, Floats]:
         each_text(table.field(name), read_degrees, context).astype(np.float64)
         for name in ("latitude", "longitude")
     )
-    x, y = lengths_m(table, "x", context), lengths_m(table, "y", context)
+    x, y = (lengths_m(table, table.columns(axis), context) for axis in ("x", "y"))
     projected = np.isnan(latitude) & np.isfinite(x) & np.isfinite(y)
     default = context.glossary.crs or context.settings.crs or ""
     if projected.any() and (np.abs([x[projected], y[projected]]) <= 180).all():

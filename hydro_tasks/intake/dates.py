@@ -8,7 +8,10 @@ from typing import NamedTuple
 from hydro_tasks.catalog.periods import MONTHS
 from hydro_tasks.catalog.words import means, plain
 
-_TIME = re.compile(r"(?:(?<=\d)t|[ ,]+(?:a |at )?)\d{1,2} ?[:h] ?\d\d.*$")
+TIME_AFTER_DATE = re.compile(
+    r"(?:(?<=\d)t|[ ,]+(?:a |at |a las )?)(?P<time>\d{1,2} ?(?:[:h] ?\d\d.*|h|[ap]\.?m\.?))$"
+)
+SERIAL = re.compile(r"[1-7]\d{4}(?:[.,]\d+)?")
 _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 
 
@@ -36,8 +39,8 @@ def _certain(day: date | None) -> Spelling:
 
 def read_date(text: str) -> Spelling:
     """One cell. A spelling with nothing in it could not be read."""
-    text = _TIME.sub("", plain(text[:100]))
-    if re.fullmatch(r"[1-7]\d{4}(?:[.,]\d+)?", text):
+    text = TIME_AFTER_DATE.sub("", plain(text[:100]))
+    if SERIAL.fullmatch(text):
         return _certain(_SPREADSHEET_DAY_ZERO + timedelta(days=int(text[:5])))
     if compact := re.fullmatch(r"((?:19|20)\d\d)(\d\d)(\d\d)", text):
         return _certain(_date(*map(int, compact.groups())))

@@ -7,6 +7,7 @@ from hydro_tasks.catalog.parameters import PARAMETERS
 from hydro_tasks.catalog.words import name_key, plain
 from hydro_tasks.chemistry.units import Unit, conversion
 from hydro_tasks.intake.headers import IGNORE, MEANINGS, Header, parse_header
+from hydro_tasks.intake.parts import fraction_in
 from hydro_tasks.intake.unit_text import LONGEST_HEADER, parse_unit, split_unit
 from hydro_tasks.records.errors import UserError
 
@@ -15,7 +16,7 @@ class Glossary:
     """Mappings on the command line outrank those in the settings."""
 
     def __init__(self, from_settings: Mapping[str, str], from_options: Iterable[str]) -> None:
-        self._maps: dict[str, tuple[str, Unit | None]] = {}
+        self._maps: dict[str, tuple[str, Unit | None, str]] = {}
         self.crs: str | None = None
         self.unused: dict[str, str] = {}
         for header, target in from_settings.items():
@@ -48,7 +49,7 @@ class Glossary:
                     f'The mapping "{header}={target}": {unit_text} is not a unit of {meaning}. '
                     'Units look like "mg/L", "meq/L", "mg/L as CaCO3" or "µS/cm".'
                 )
-        self._maps[name_key(header)] = (meaning, unit)
+        self._maps[name_key(header)] = (meaning, unit, named.fraction)
 
     def read(self, text: str, unit_text: str = "") -> Header:
         """What a header means."""
@@ -57,7 +58,7 @@ class Glossary:
         if key not in self._maps:
             return header
         self.unused.pop(key, None)
-        meaning, unit = self._maps[key]
+        meaning, unit, fraction = self._maps[key]
         if meaning == IGNORE:
             return Header(text, unit=header.unit, mapped=True)
         stated = unit is not None
@@ -72,6 +73,7 @@ class Glossary:
             header,
             meaning=meaning,
             unit=unit,
+            fraction=fraction or (fraction_in(meaning, text) if meaning in PARAMETERS else ""),
             rank=-1,
             mapped=stated or meaning not in PARAMETERS,
             open_basis=header.open_basis and not stated,

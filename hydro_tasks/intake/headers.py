@@ -6,8 +6,9 @@ from functools import lru_cache
 
 from hydro_tasks.catalog.files import read_rows
 from hydro_tasks.catalog.parameters import PARAMETERS
-from hydro_tasks.catalog.words import means, plain
+from hydro_tasks.catalog.words import WORDS, means, plain
 from hydro_tasks.chemistry.units import BASES, Unit, conversion
+from hydro_tasks.intake.parts import FRACTIONS, first_said, fraction_in, part_in, without_parts
 from hydro_tasks.intake.unit_text import (
     LONGEST_HEADER,
     REFERENCE_TEMPERATURE,
@@ -17,8 +18,6 @@ from hydro_tasks.intake.unit_text import (
 
 IGNORE = "ignore"
 NO_UNIT = Unit()
-# In the names of these, "total" and "dissolved" do not speak of filtering.
-_WHOLE_SAMPLE = {"ph", "ec", "temperature", "do", "tds", "tss", "th", "alkalinity", "toc", "doc"}
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,11 @@ class Header:
     @property
     def is_parameter(self) -> bool:
         return self.meaning in PARAMETERS
+
+    @property
+    def is_part(self) -> bool:
+        """Whether it is a species or another part that cannot stand for its parameter."""
+        return self.fraction not in FRACTIONS
 
     @property
     def is_result(self) -> bool:
@@ -67,7 +71,7 @@ def _look_up(name: str, unit: Unit) -> tuple[str, str, int] | None:
             # Th, Ce, Mo and Y are also elements; a trace unit shows when they are meant.
             if basis == "symbol" and unit.name in {"µg/L", "ng/L"}:
                 continue
-            if meaning in PARAMETERS or unit.name in {"", "m", "ft"}:
+            if meaning in PARAMETERS or unit.name in {"", "m", "cm", "ft"}:
                 return meaning, basis, rank
     return None
 
@@ -84,7 +88,9 @@ def _identify(rest: str, unit: Unit) -> tuple[tuple[str, str, int] | None, bool]
     if any(means(word, "not_a_result") or means(word, "qualifier") for word in words[1:]):
         return None, False
     # "Calcium Ca", "Dissolved oxygen (DO)", "Sulfate - turbidimetric", "Date (dd/mm/yyyy)"
-    each = {found and found[0] for found in (_look_up(word, unit) for word in words)}
+    # In "Chromium as Cr", the middle word is no arsenic.
+    names = words[:-2] + words[-1:] if words[1:][-2:-1] == ["as"] else words
+    each = {found and found[0] for found in (_look_up(word, unit) for word in names)}
     if len(each) == 1 and each <= PARAMETERS.keys():
         return _look_up(words[-1], unit), False
     first, *others = re.split(r"[(\[;]| - | by | par ", rest, maxsplit=1)
@@ -98,22 +104,18 @@ def _identify(rest: str, unit: Unit) -> tuple[tuple[str, str, int] | None, bool]
     return None, False
 
 
-def _which(text: str, *meanings: str) -> str:
-    words = re.findall(r"in situ|on site|sur place|[a-z]+", text)
-    return next((kind for kind in meanings if any(means(word, kind) for word in words)), "")
-
-
-def fraction_in(text: str, code: str) -> str:
-    """`dissolved` or `total`, where a text says so of a parameter that has fractions."""
-    if code in _WHOLE_SAMPLE:
-        return ""
-    letter = {"d": "dissolved", "f": "dissolved", "t": "total"}.get(plain(text))
-    return letter or _which(plain(text), "dissolved", "total")
+def _identify_whole(rest: str, unit: Unit) -> tuple[tuple[str, str, int] | None, bool]:
+    """As `_identify`, where the name of a species or another part gives its parameter."""
+    found, unexplained = _identify(without_parts(rest), unit)
+    if found and found[0] in PARAMETERS and (part := part_in(rest, found[0])):
+        # Free Cl is the chlorine of a disinfected water, and no part of its chloride.
+        return (None, False) if (found[0], part) == ("cl", "free") else (found, unexplained)
+    return _identify(rest, unit)
 
 
 def origin_in(text: str) -> str:
     """`field` or `lab`, where a name says just one of them."""
-    origins = {_which(plain(text), origin) for origin in ("field", "lab")} - {""}
+    origins = {first_said(plain(text), origin) for origin in ("field", "lab")} - {""}
     return origins.pop() if len(origins) == 1 else ""
 
 
@@ -132,8 +134,9 @@ def parse_header(text: str, unit_text: str = "") -> Header:
         unit = Unit(in_cell.name or unit.name, in_cell.basis or unit.basis)
     if not re.search(r"\w", rest):
         rest, unit = unit.basis.lower(), Unit(unit.name)  # "mg/L Ca"
-    found, unexplained = _identify(re.sub(r"in situ|on site|sur place", "field", rest), unit)
-    if found is None:
+    rest = re.sub(r"in situ|on site|sur place", "field", rest)
+    found, unexplained = _identify_whole(rest, unit)
+    if found is None or (found[0] == "time" and WORDS["not_sampling_time"].search(spelled)):
         return Header(text, unit=unit if unit.name else Unit(unit_text[:LONGEST_HEADER]))
     meaning, implied_basis, rank = found
     if meaning not in PARAMETERS:
@@ -150,7 +153,7 @@ def parse_header(text: str, unit_text: str = "") -> Header:
         text,
         meaning,
         unit,
-        fraction=fraction_in(spelled, meaning),
+        fraction=fraction_in(meaning, text),
         origin=origin_in(spelled),
         open_basis=implied_basis == "open" and not unit.basis,
         at_20_c=meaning == "ec" and reference is not None and "20" in reference.groups(),

@@ -11,11 +11,12 @@ from hydro_tasks.chemistry.units import Unit
 from hydro_tasks.intake import limits
 from hydro_tasks.intake.context import Context
 from hydro_tasks.intake.grids import EMPTY, Codes
-from hydro_tasks.intake.headers import Header, fraction_in, origin_in
+from hydro_tasks.intake.headers import Header, origin_in
 from hydro_tasks.intake.numbers import qualifier_of
+from hydro_tasks.intake.parts import fraction_in, part_in
 from hydro_tasks.intake.series import Series
 from hydro_tasks.intake.tables import Table, total_alkalinity_if_english
-from hydro_tasks.intake.texts import each_text
+from hydro_tasks.intake.texts import each_text, label
 from hydro_tasks.records.errors import Refusal
 
 
@@ -27,6 +28,8 @@ def _basis_in_comment(comment: str) -> str:
 def _header(context: Context, name: str, unit: str, basis: str, remark: str) -> Header:
     header = context.glossary.read(name, unit)
     if basis and header.is_parameter:
+        if species := part_in(basis, header.meaning or ""):
+            return replace(header, fraction=species)
         if remark == header.meaning != plain(basis).removeprefix("as "):
             # A migrated database can keep the lab's own description beside a wrong code.
             context.note("basis_contradicted", header=name, basis=basis, described=remark.title())
@@ -46,7 +49,7 @@ def _limits(table: Table, context: Context) -> Codes:
 
 
 def long_series(table: Table, context: Context) -> list[Series]:
-    """A series for each analyte, unit, basis, fraction and origin."""
+    """A series for each analyte, unit, basis, fraction, origin and method."""
     texts = context.contents.texts
     flags = np.zeros(len(table.rows), dtype=np.int8)
     rejected = np.zeros(len(table.rows), dtype=bool)
@@ -66,6 +69,7 @@ def long_series(table: Table, context: Context) -> list[Series]:
             "fraction": table.field("fraction"),
             "remark": each_text(table.field("comment"), _basis_in_comment, context),
             "origin": each_text(table.field("kind"), _origin_of_activity, context),
+            "method": table.field("method"),
         }
     )
     used = np.flatnonzero(~rejected & (keys["name"] != EMPTY))
@@ -75,7 +79,7 @@ def long_series(table: Table, context: Context) -> list[Series]:
             f"{table.grid.where()}: it has more than {limits.MAX_SERIES:,} different analytes and "
             "units. Check that the right column is read as the analyte."
         )
-    row_limits, label = _limits(table, context), table.columns("analyte")
+    row_limits, names = _limits(table, context), table.columns("analyte")
     value_column = next(c for c, h in enumerate(table.headers) if h.meaning == "value")
     value_column = next(iter(table.columns("value")), value_column)
     # "Result (mg/L)" speaks for the rows that have no unit of their own.
@@ -83,17 +87,18 @@ def long_series(table: Table, context: Context) -> list[Series]:
     found = []
     for members in sorted(groups.values(), key=lambda members: members[0]):
         positions = used[members]
-        name, unit_code, basis, fraction, remark, origin = keys.iloc[positions[0]]
+        name, unit_code, basis, fraction, remark, origin, method = keys.iloc[positions[0]]
         header = _header(
             context, texts[name], texts[unit_code] or common_unit, texts[basis], remark
         )
         if header.meaning:
+            part = fraction_in(header.meaning, f"{texts[name]} {header.fraction}", texts[fraction])
             header = replace(
                 header,
-                fraction=header.fraction or fraction_in(texts[fraction], header.meaning),
+                fraction=header.fraction if header.is_part else part,
                 origin=header.origin or origin or origin_in(table.grid.sheet),
             )
-        cell = table.grid.where(table.rows[positions[0]], label[0])
+        cell = table.grid.where(table.rows[positions[0]], names[0])
         found.append(
             Series(
                 table,
@@ -103,6 +108,7 @@ def long_series(table: Table, context: Context) -> list[Series]:
                 positions,
                 flags[positions],
                 row_limits[positions],
+                label(texts[method]),
             )
         )
     has_total = any(series.parameter == "alkalinity" for series in found)

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -92,6 +93,11 @@ class Numbers:
     missing_code: Booleans
     mark: NDArray[np.int8]
     units: dict[int, str]
+
+    @cached_property
+    def is_result(self) -> Booleans:
+        """The contents that are a number, or say that one is out of range."""
+        return np.asarray(np.isfinite(self.number) | (self.qualifier > 0))
 
     def decimal_marks(self, codes: Codes) -> set[int]:
         """The marks that these cells show beyond doubt."""

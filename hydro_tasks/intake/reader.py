@@ -41,6 +41,7 @@ def _series_row(number: int, series: Series) -> dict[str, object]:
         "other_basis_factor": series.other_basis_factor or np.nan,
         "fraction": header.fraction,
         "origin": header.origin,
+        "method": series.method,
     }
 
 
@@ -83,7 +84,8 @@ def _settle_units(
         visits = sheet.record_of_row
         if sheet.table.is_long:
             # Field and lab results of one visit are separate records, but are tested together.
-            keys = sheet.records.groupby(["site", "sampled_on", "campaign", "kind"], dropna=False)
+            visit = ["site", "sampled_on", "campaign", "kind", "screen", "sample_depth_m"]
+            keys = sheet.records.groupby(visit, dropna=False)
             visits = np.asarray(keys.ngroup(), dtype=np.int64)[visits]
         layouts |= settle_units(own, visits, known | layouts, context)
     return layouts

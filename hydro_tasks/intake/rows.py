@@ -10,7 +10,7 @@ from hydro_tasks.intake.context import Context, listed
 from hydro_tasks.intake.grids import EMPTY
 from hydro_tasks.intake.tables import SITE_FIELDS, Table, site_columns
 from hydro_tasks.intake.texts import each_text
-from hydro_tasks.records.arrays import Booleans
+from hydro_tasks.records.arrays import Booleans, Integers
 
 
 def says(table: Table, fields: tuple[str, ...], meaning: str, context: Context) -> Booleans:
@@ -26,10 +26,9 @@ def says(table: Table, fields: tuple[str, ...], meaning: str, context: Context) 
 def sample_rows(table: Table, context: Context) -> Table:
     """The table without what is no field sample: lab controls, soils, means, limits and footers."""
     numeric = [c for c, h in enumerate(table.headers) if h.is_parameter or h.meaning == "value"]
-    is_result = np.isfinite(context.numbers.number) | (context.numbers.qualifier > 0)
     has_result = np.zeros(len(table.rows), dtype=bool)
     for column in numeric:
-        has_result |= is_result[table.codes(column)]
+        has_result |= context.numbers.is_result[table.codes(column)]
     filled = (table.grid.codes[table.rows] != EMPTY).sum(axis=1)
     # A footer is a line or two of text; a visit whose results are all unreadable is more.
     is_placed = _is_placed(table, context)
@@ -61,6 +60,11 @@ def _is_placed(table: Table, context: Context) -> Booleans:
     return np.zeros(len(table.rows), dtype=bool)
 
 
+def _last(marked: Booleans) -> Integers:
+    """For each row, the nearest marked one at or above it."""
+    return np.maximum.accumulate(np.where(marked, np.arange(len(marked)), 0))
+
+
 def filled_down(table: Table, context: Context) -> Table:
     """In a list of results, a site and date that are written once hold for the rows below."""
     columns = site_columns(table)
@@ -70,10 +74,13 @@ def filled_down(table: Table, context: Context) -> Table:
     continued &= table.field("sample_code") == EMPTY
     if not continued.any():
         return table
-    source = table.rows[np.maximum.accumulate(np.where(continued, 0, np.arange(len(continued))))]
     codes = table.grid.codes.copy()
-    for column in table.columns(*SITE_FIELDS, "date", "campaign", "year", "kind"):
+    for column in table.columns(*SITE_FIELDS, "date", "campaign", "year", "kind", "group"):
         cells = table.codes(column)
-        codes[table.rows, column] = np.where(cells == EMPTY, codes[source, column], cells)
+        codes[table.rows, column] = np.where(cells == EMPTY, cells[_last(~continued)], cells)
+    # One visit may go on to another hour or depth, which then holds for the rows below it.
+    for column in table.columns("time", "screen", "sample_depth", "depth", "depth_unit"):
+        cells = table.codes(column)
+        codes[table.rows, column] = cells[_last(~continued | (cells != EMPTY))]
     context.note("rows_filled_down", count=int(continued.sum()))
     return replace(table, grid=replace(table.grid, codes=codes))

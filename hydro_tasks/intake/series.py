@@ -33,6 +33,7 @@ class Series:
     positions: Integers  # of its cells among the table's rows
     flags: NDArray[np.int8] | None = None  # qualifiers that stand in another column
     limits: Codes | None = None  # and detection limits
+    method: str = ""
     other_basis_factor: float | None = None
     unit: Unit = field(init=False)  # this and the rest are set by `read_series`
     numbers: Floats = field(init=False)
@@ -135,7 +136,9 @@ def read_series(all_series: list[Series], context: Context) -> None:
 
 def check_units_are_clear(all_series: list[Series], context: Context) -> None:
     """A known name in an unknown unit stops the file, if the file cannot do without it."""
-    present = {(id(series.table), series.parameter) for series in all_series}
+    present = {
+        (id(series.table), series.parameter) for series in all_series if not series.header.is_part
+    }
     for series in all_series:
         code, text = series.header.unclear, series.header.text
         if code is None or (id(series.table), code) in present or not len(series.positions):

@@ -7,6 +7,7 @@ import pandas as pd
 
 from hydro_tasks.intake.context import Context, listed
 from hydro_tasks.intake.grids import EMPTY, Grid
+from hydro_tasks.intake.retirement import read_retired, states_status
 from hydro_tasks.intake.rows import filled_down, sample_rows
 from hydro_tasks.intake.tables import SITE_FIELDS, Table, find_tables, site_columns
 from hydro_tasks.intake.visits import read_visits
@@ -26,7 +27,16 @@ class Sheet:
 
     @property
     def describes_sites(self) -> bool:
-        return not _has_results(self.table)
+        return not self.table.has_results
+
+    def mark_register(self, context: Context) -> None:
+        """Only a table of sites speaks for the register, and so only it can retire one."""
+        self.records["in_register"] = self.describes_sites
+        self.records["retired"] = (
+            read_retired(self.table, context).array
+            if self.describes_sites
+            else pd.array(np.full(len(self.records), None), dtype="boolean")
+        )
 
     def number_records(self, series_positions: list[Integers], first: int) -> None:
         """Number the records, and mark those with a result of a known parameter.
@@ -50,14 +60,16 @@ class Sheet:
         self.records["record_no"] = first + np.arange(len(self.records))
 
 
-def _has_results(table: Table) -> bool:
-    return table.is_long or any(h.is_parameter or h.unclear for h in table.headers)
+def _has_site_details(table: Table, context: Context) -> bool:
+    return bool(site_columns(table)) and bool(
+        table.columns(*_SITE_DETAILS) or states_status(table, context)
+    )
 
 
 def _lists_samples(table: Table) -> bool:
     """A list of bottles, as in ESdat's Sample file, for a table of results to look sites up in."""
     fields = (("sample_code",), ("site", "site_name"), ("date",))
-    return not _has_results(table) and all(table.columns(*names) for names in fields)
+    return not table.has_results and all(table.columns(*names) for names in fields)
 
 
 def _joined_to_samples(table: Table, samples: Table, context: Context) -> Sheet:
@@ -76,6 +88,26 @@ def _joined_to_samples(table: Table, samples: Table, context: Context) -> Sheet:
     return Sheet(table.keeping(record_of_row >= 0), visits, record_of_row[record_of_row >= 0])
 
 
+def _records_of_results(visits: pd.DataFrame) -> Integers:
+    """The record of each row of a long table. Fills in what a visit says of its site only once."""
+
+    def groups(*keys: "str | pd.Series[int]") -> "pd.Series[int]":
+        return visits.groupby(list(keys), dropna=False, sort=False).ngroup()
+
+    visit = groups("site", "campaign", "sampled_on", "kind", "latitude", "longitude", "x_m", "y_m")
+    telling = []
+    for name in ("site_group", "depth_m", "time_of_day_s", "screen", "sample_depth_m"):
+        given = visits[name].notna() & (visits[name] != "")
+        if given.any():
+            telling.append(name)
+        if name in {"site_group", "depth_m"} and given.any() and not given.all():
+            above = visits[name].where(given).groupby(visit).ffill()
+            visits[name] = above.groupby(visit).bfill().fillna(visits[name])
+    # In the order of their codes, a visit's field readings pair off with its bottles.
+    bottles = visits.groupby([groups(visit, *telling) if telling else visit, "bottle"])
+    return np.asarray(bottles.ngroup(), dtype=np.int64)
+
+
 def _sheet(table: Table, sample_lists: list[Table], context: Context) -> Sheet:
     only_codes = table.columns("sample_code") and not table.columns("site", "site_name")
     if table.is_long and only_codes and sample_lists:
@@ -90,15 +122,7 @@ def _sheet(table: Table, sample_lists: list[Table], context: Context) -> Sheet:
     visits = read_visits(table, context)
     if not table.is_long:
         return Sheet(table, visits, np.arange(len(visits)))
-    keys = visits[["site", "campaign", "sampled_on", "kind", "latitude", "longitude", "x_m", "y_m"]]
-    # In the order of their codes, a visit's field readings pair off with its bottles.
-    bottles = pd.DataFrame(
-        {
-            "visit": keys.groupby(list(keys), dropna=False, sort=False).ngroup(),
-            "code": context.contents.texts[table.field("sample_code")],
-        }
-    )
-    record_of_row = np.asarray(bottles.groupby(["visit", "code"]).ngroup(), dtype=np.int64)
+    record_of_row = _records_of_results(visits)
     return Sheet(table, visits.iloc[np.unique(record_of_row, return_index=True)[1]], record_of_row)
 
 
@@ -126,7 +150,7 @@ def read_sheets(grids: list[Grid], file: str, context: Context) -> list[Sheet]:
     sheets, unnamed = [], []
     for table in tables:
         has_site = any(header.meaning in SITE_FIELDS for header in table.headers)
-        is_useful = _has_results(table) or (table.columns(*_SITE_DETAILS) and site_columns(table))
+        is_useful = table.has_results or _has_site_details(table, context)
         if any(table is listing for listing in sample_lists) or not is_useful:
             continue
         if not has_site:
@@ -136,12 +160,13 @@ def read_sheets(grids: list[Grid], file: str, context: Context) -> list[Sheet]:
         check_row_lengths(table, context)
         sheet = _sheet(table, sample_lists, context)
         if len(sheet.table.rows):
+            sheet.mark_register(context)
             sheets.append(sheet)
     for table in unnamed:
         if not sheets or table.columns("date", "campaign", "year"):
             _ask_for_site(table, context)
     if not sheets:
-        has_header = any(_has_results(table) for table in tables)
+        has_header = any(table.has_results for table in tables)
         if not context.faults:
             context.fault(
                 file,

@@ -16,6 +16,10 @@ from hydro_tasks.intake.unit_text import parse_unit
 from hydro_tasks.records.arrays import Integers
 
 SITE_FIELDS = ("site", "site_name", "sample_code")
+# With one row per sample, the columns of these fields are kept like unknown ones.
+UNUSED_IF_WIDE = (
+    "analyte", "value", "unit", "qualifier", "limit", "fraction", "comment", "method", "status",
+)  # fmt: skip
 _ROWS_SEARCHED = 120
 _COLUMNS_SEARCHED = 6
 _ROWS_UNDER_HEADER = 6
@@ -57,6 +61,10 @@ class Table:
         # A wide table may end in a "Test" and its "Result".
         return {"analyte", "value"} <= meanings and meanings.isdisjoint(MAJOR_IONS)
 
+    @property
+    def has_results(self) -> bool:
+        return self.is_long or any(h.is_parameter or h.unclear for h in self.headers)
+
     def keeping(self, rows: NDArray[Any]) -> "Table":
         return replace(self, rows=self.rows[rows])
 
@@ -67,7 +75,8 @@ class Table:
 def _header_score(cells: Codes, context: Context) -> float:
     """How much a row looks like a header: the things that it names, less for its numbers."""
     texts = context.contents.texts[cells[cells != EMPTY]]
-    meanings = {context.glossary.read(text).meaning for text in texts} - {None}
+    # A method labels a row or a column beside the header as often as it is part of one.
+    meanings = {context.glossary.read(text).meaning for text in texts} - {None, "method"}
     if {"analyte", "value"} <= meanings:
         return 1000 + len(meanings)
     has_site = not meanings.isdisjoint(SITE_FIELDS)
@@ -87,13 +96,14 @@ def _kind_of_row(cells: Codes, measured: list[int], context: Context) -> str:
     labels = [text for column, text in enumerate(texts[:12]) if text and column not in measured]
     meanings = {parse_header(label).meaning for label in labels}
     units = [text for text in under if (unit := parse_unit(text)) and str(unit)]
-    if units and 3 * len(units) >= len(under):
+    # "None" is the unit of pH, but also a first result that is missing.
+    if 3 * len(units) >= len(under) and not all(means(text, "missing") for text in units):
         return "units"
+    has_results = context.numbers.is_result[cells[measured]].any()
     with_unit = sum(int(cells[column]) in context.numbers.units for column in measured)
     if "limit" in meanings or (not labels and under and 2 * with_unit > len(under)):
         return "limits"
-    has_numbers = np.isfinite(context.numbers.number[cells[measured]]).any()
-    remark = not has_numbers and any(means(label, "not_a_sample") for label in labels)
+    remark = not has_results and any(means(label, "not_a_sample") for label in labels)
     return "other" if remark or not cells.any() else "data"
 
 
@@ -101,7 +111,9 @@ def _table(grid: Grid, sheet_no: int, top: int, end: int, context: Context) -> T
     texts = context.contents.texts
     names = list(texts[grid.codes[top]])
     first = [context.glossary.read(name) for name in names]
-    measured = [column for column, h in enumerate(first) if h.is_parameter or h.unclear]
+    measured = [
+        c for c, h in enumerate(first) if h.is_parameter or h.unclear or h.meaning == "value"
+    ]
     near: dict[str, int] = {}
     start = top + 1
     while start < min(end, top + 1 + _ROWS_UNDER_HEADER):
@@ -116,7 +128,8 @@ def _table(grid: Grid, sheet_no: int, top: int, end: int, context: Context) -> T
     # In a header of two rows, a field's name may be in the other one.
     for row in [*range(max(top - 1, 0), top), *range(top + 1, start)]:
         for column, text in enumerate(texts[grid.codes[row]]):
-            if not names[column] and context.glossary.read(text).meaning not in (None, *PARAMETERS):
+            meaning = None if names[column] else context.glossary.read(text).meaning
+            if meaning not in (None, "method", *PARAMETERS):
                 names[column] = text
     headers = tuple(
         # Where a certificate's units are headed "Unit", that is no unit of its first row.

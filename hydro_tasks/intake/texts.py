@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from hydro_tasks.catalog.words import means
 from hydro_tasks.intake.context import Context
 from hydro_tasks.intake.grids import Codes
 
@@ -24,6 +25,11 @@ def each_text(codes: Codes, rule: Callable[[str], Any], context: Context) -> Tex
 
 def tidy(text: str) -> str:
     return " ".join(text.split())[:_LONGEST_NAME]
+
+
+def label(text: str) -> str:
+    """A cell's text, or nothing where it only says that it has none."""
+    return "" if means(text[:100], "missing") else tidy(text)
 
 
 def joined(first: Texts, second: Texts, between: str) -> Texts:

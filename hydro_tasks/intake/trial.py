@@ -13,6 +13,7 @@ from hydro_tasks.catalog.parameters import MINOR_IONS, PARAMETERS
 from hydro_tasks.catalog.words import name_key
 from hydro_tasks.chemistry import ions
 from hydro_tasks.chemistry.units import Unit, conversion
+from hydro_tasks.intake.headers import Header
 from hydro_tasks.intake.series import Series
 from hydro_tasks.records.arrays import Floats, Integers
 from hydro_tasks.records.delivery import PLAIN
@@ -77,15 +78,21 @@ class Trial:
 
     def __init__(self, all_series: list[Series], sample_of_row: Integers) -> None:
         self.questions = _questions(all_series)
-        self.series = {s.parameter: s for s in sorted(all_series, key=lambda s: len(s.numbers))}
+        # Series that differ only in their method are one column of the analyses.
+        self.alike: dict[Header, list[Series]] = {}
+        for one in all_series:
+            self.alike.setdefault(one.header, []).append(one)
+        by_size = sorted(self.alike.values(), key=lambda alike: sum(len(s.numbers) for s in alike))
+        self.series = {alike[0].parameter: alike[0] for alike in by_size}
         count = int(sample_of_row.max(initial=0)) + 1
         step = count // _SAMPLES_TESTED + 1
         self.numbers: dict[int, Floats] = {}
         for code in (*ions.BALANCE_IONS, *HARDNESS, "alkalinity", "ec"):
             if series := self.series.get(code):
                 column = np.full(count, np.nan)
-                samples = sample_of_row[series.positions]
-                column[samples] = np.where(series.qualifiers == PLAIN, series.numbers, 0)
+                for one in (s for s in self.alike[series.header] if s.unit == series.unit):
+                    samples = sample_of_row[one.positions]
+                    column[samples] = np.where(one.qualifiers == PLAIN, one.numbers, 0)
                 self.numbers[id(series)] = column[::step]
         self.count = len(range(0, count, step))
 

@@ -1,4 +1,4 @@
-"""Reads what a table's rows say of the visit: its site, day, campaign and kind."""
+"""Reads what a table's rows say of the visit: its site, point, time, campaign and kind."""
 
 import re
 from functools import reduce
@@ -8,12 +8,16 @@ import numpy as np
 import pandas as pd
 
 from hydro_tasks.catalog.words import WORDS, means, plain
+from hydro_tasks.intake.bottles import read_bottles
 from hydro_tasks.intake.context import Context
-from hydro_tasks.intake.coordinates import lengths_m, read_coordinates
+from hydro_tasks.intake.coordinates import read_coordinates
 from hydro_tasks.intake.grids import EMPTY
+from hydro_tasks.intake.lengths import lengths_m
+from hydro_tasks.intake.points import read_points
 from hydro_tasks.intake.rows import says
 from hydro_tasks.intake.tables import SITE_FIELDS, Table, site_columns
-from hydro_tasks.intake.texts import Texts, each_text, joined, tidy
+from hydro_tasks.intake.texts import Texts, each_text, joined, label, tidy
+from hydro_tasks.intake.times import read_times_s
 from hydro_tasks.intake.timing import check_years, read_campaigns, read_days
 
 _DUPLICATE_MARK = re.compile(
@@ -47,7 +51,7 @@ def _site_details(table: Table, context: Context) -> dict[str, Any]:
     def text(*meanings: str) -> Texts:
         columns = [c for c in table.columns(*meanings) if site_columns(table) != [c]]
         codes = table.codes(columns[0]) if columns else np.zeros(len(table.rows), np.int32)
-        return each_text(codes, lambda t: "" if means(t[:100], "missing") else tidy(t), context)
+        return each_text(codes, label, context)
 
     return {
         **read_coordinates(table, context),
@@ -56,7 +60,7 @@ def _site_details(table: Table, context: Context) -> dict[str, Any]:
         "site_group": text("group"),
         "site_use": each_text(table.field("use"), _use, context),
         "crop": text("crop"),
-        "depth_m": lengths_m(table, "depth", context),
+        "depth_m": lengths_m(table, table.columns("depth"), context),
     }
 
 
@@ -80,6 +84,7 @@ def read_visits(table: Table, context: Context) -> pd.DataFrame:
     days, periods = read_days(table, context)
     check_years(table, days, sites, context)
     row_no, column_no = table.grid.position(table.rows, next(iter(site_columns(table)), 0))
+    screens, sample_depths_m = read_points(table, context)
     visits = {
         "sheet_no": table.sheet_no,
         "row_no": row_no,
@@ -87,6 +92,10 @@ def read_visits(table: Table, context: Context) -> pd.DataFrame:
         "site": sites,
         "campaign": read_campaigns(table, days, periods, context),
         "sampled_on": days,
+        "time_of_day_s": read_times_s(table, context),
+        "screen": screens,
+        "sample_depth_m": sample_depths_m,
+        "bottle": read_bottles(table, context),
         "kind": np.array(["routine", "duplicate", "blank"], dtype=object)[
             np.where(is_blank, 2, is_duplicate)
         ],
@@ -101,11 +110,14 @@ def _check_site_is_whole(table: Table, visits: dict[str, Any], context: Context)
     used = site_columns(table)
     if not used or table.headers[used[0]].mapped or table.columns("latitude", "x"):
         return
-    keys = {name: visits[name] for name in ("site", "campaign", "sampled_on", "kind")}
-    # In a list of results, one visit has several bottles.
-    bottles = () if table.is_long else ("sample_code",)
+    visit = ("site", "campaign", "sampled_on", "kind", "screen", "sample_depth_m")
+    keys = {name: visits[name] for name in visit}
+    # A well may have several bottles. But "Source" may hold a kind of water, with its wells as ids.
+    is_doubtful = not table.is_long and means(table.headers[used[0]].text, "may_name_a_kind")
+    bottles = ("sample_code",) if is_doubtful else ()
     for column in table.columns("site", "site_name", "locality", "group", *bottles):
-        if column in used:
+        is_bottle = means(table.headers[column].text, "names_a_bottle")
+        if column in used or (is_bottle and not is_doubtful):
             continue
         rows = pd.DataFrame({**keys, "other": table.codes(column)}).query(
             "site != '' and other != 0"

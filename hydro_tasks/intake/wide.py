@@ -9,11 +9,10 @@ from hydro_tasks.catalog.words import means, plain
 from hydro_tasks.intake.context import Context
 from hydro_tasks.intake.grids import EMPTY
 from hydro_tasks.intake.headers import Header, origin_in, parse_header
+from hydro_tasks.intake.retirement import STATUS_FIELDS
 from hydro_tasks.intake.series import ESSENTIAL, Series
-from hydro_tasks.intake.tables import Table
+from hydro_tasks.intake.tables import UNUSED_IF_WIDE, Table
 from hydro_tasks.records.delivery import QUALIFIERS, cell_name
-
-_OF_LONG_TABLES = {"analyte", "value", "unit", "qualifier", "limit", "fraction", "comment"}
 
 
 def _qualified_column(table: Table, column: int, context: Context) -> int | None:
@@ -51,7 +50,9 @@ def wide_series(table: Table, context: Context) -> list[Series]:
     flags = {target: column for column, target in targets.items() if target is not None}
     found = []
     for column, header in enumerate(table.headers):
-        if header.meaning in _OF_LONG_TABLES and not table.grid.transposed:
+        if header.meaning in STATUS_FIELDS and not table.has_results:
+            continue
+        if header.meaning in UNUSED_IF_WIDE and not table.grid.transposed:
             header = Header(header.text)
         if not (header.is_parameter or header.meaning is None) or column in flags.values():
             continue
