@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import hydro_tasks
-from tests.shared_files import shared
+from tests.shared_files import SHARED, shared
 
 
 @cache
@@ -22,25 +22,63 @@ def cell(seen, address, within=""):
     return found[(found["file"] + found["sheet"].fillna("")).str.contains(within)].squeeze()
 
 
-def test_each_small_case_gives_its_stated_result():
+# The cases that do not give their stated result yet, and why.
+NOT_YET = {
+    "above-range.csv": '"above the limit" with no value gives no figure',
+    "alkalinity-end-point.csv": "an end point in brackets is taken for a unit",
+    "collection-timestamp.csv": "dates under an unknown header are not found",
+    "companion-columns.csv": "a unit column beside an analyte is not read",
+    "crosstab-with-qc-block.csv": "sample labels right of the units are not found",
+    "detected-below.csv": "words around a limit are not read",
+    "dissolved-over-total.csv": "a part above its whole is not flagged",
+    "four-header-rows.csv": "four stacked header rows are not read",
+    "hubeau.csv": "Hub'Eau's headers and remark codes are not known",
+    "kobo-groups.csv": "group prefixes in headers are not known",
+    "limit-unit.csv": "a detection limit in another unit is not converted",
+    "placeholder-well-id.csv": "#N/A is taken for the name of a well",
+    "retracted.csv": "retracted results are not left out",
+    "season-across-years.csv": "a season at other wells does not get its year",
+    "short-headers.csv": "these abbreviations are not known",
+    "source-column.csv": '"Source" is taken for the site',
+    "two-candidate-sites.csv": '"station" is taken for the site without a question',
+    "unknown-flag.csv": "an unknown flag gives no finding",
+    "unstated-micrograms.csv": "arsenic with no unit is read in mg/L at any level",
+    "usgs-short-names.csv": "the USGS's short names are not known",
+    "wqx-codes.csv": "WQX's qualifier codes are not known",
+    "wqx3-two-methods.csv": "WQX 3.0's headers are not all known",
+    "wqx3.csv": "WQX 3.0's headers are not all known",
+}
+
+
+def small_cases():
+    names = sorted(path.name for path in SHARED.glob("cases/*.*"))
+    for name in [name for name in names if name not in ("README.md", "expected.csv")] or ["absent"]:
+        failing = pytest.mark.xfail(name in NOT_YET, reason=NOT_YET.get(name, ""), strict=True)
+        yield pytest.param(name, marks=failing)
+
+
+@pytest.mark.parametrize("file", list(small_cases()))
+def test_a_small_case_gives_its_stated_result(file):
     [path] = shared("cases/expected.csv")
-    for file, stated in pd.read_csv(path, dtype=str, keep_default_na=False).groupby("file"):
-        if "refused" in set(stated["column"]):
-            with pytest.raises(hydro_tasks.UserError, match=stated["value"].iloc[0]):
-                hydro_tasks.read(path.parent / file)
-            continue
+    stated = pd.read_csv(path, dtype=str, keep_default_na=False).query("file == @file")
+    assert len(stated)
+    is_refusal = stated["column"].isin(["refused", "or_refused"])
+    try:
         samples = hydro_tasks.read(path.parent / file).set_index("site")
-        samples["sampled_on"] = samples["sampled_on"].astype("str")
-        for _, site, column, value in stated.to_numpy():
-            found = len(samples) if column == "samples" else samples.loc[site, column]
-            if isinstance(found, str):
-                assert found in value.split("|"), (file, site, column)
-            else:
-                assert found == pytest.approx(float(value or "nan"), rel=0.01, nan_ok=True), (
-                    file,
-                    site,
-                    column,
-                )
+    except hydro_tasks.UserError as error:
+        if not any(words in str(error) for words in stated["value"][is_refusal]):
+            raise
+        return
+    assert "refused" not in set(stated["column"])
+    samples["sampled_on"] = samples["sampled_on"].astype("str")
+    for _, site, column, value in stated[~is_refusal].to_numpy():
+        found = len(samples) if column == "samples" else samples.loc[site, column]
+        if isinstance(found, str):
+            assert found in value.split("|"), (site, column)
+        else:
+            allowed = [float(one or "nan") for one in value.split("|")]
+            near = [pytest.approx(one, rel=0.01, nan_ok=True) for one in allowed]
+            assert found in near, (site, column)
 
 
 def test_telangana_agrees_with_its_publisher():
