@@ -109,6 +109,15 @@ def _refuse_unfit(trial: Trial, choice: Choice, context: Context) -> None:
         )
 
 
+def _follow_preferred(all_series: list[Series]) -> None:
+    """A second column that leaves as much open as the first is read like it."""
+    for series in all_series:
+        if first := series.repeats:
+            ours, theirs = ((s.header.unit, s.header.open_basis) for s in (series, first))
+            if ours == theirs and series.unit == series.header.unit and not series.header.mapped:
+                series.unit = first.unit
+
+
 def _mark_open_bases(all_series: list[Series], context: Context) -> None:
     """Where nothing tells the basis of a minor parameter, keep the other reading for the alerts."""
     for series in all_series:
@@ -186,7 +195,7 @@ def settle_units(
 ) -> Layouts:
     """Set the open units of one table's series. Gives what to remember for its layout."""
     all_series = [series for series in all_series if series.parameter and len(series.numbers)]
-    tried = [series for series in all_series if not series.header.is_part]
+    tried = [s for s in all_series if not (s.header.is_part or s.repeats)]
     headers = sorted({f"{name_key(s.header.text)} {s.header.unit}" for s in tried})
     layout = hashlib.sha256("\n".join(headers).encode()).hexdigest()[:16]
     trial = Trial(tried, sample_of_row)
@@ -200,6 +209,7 @@ def settle_units(
         series.unit = units.get(id(series), series.unit)
     _refuse_unfit(trial, choice, context)
     _settle_hardness(trial, context)
+    _follow_preferred(all_series)
     settled = [s for s in tried if s.parameter == "no3" and nitrate_is_settled]
     _mark_open_bases([s for s in all_series if not any(s is one for one in settled)], context)
     if assumed := [s.header.text for s in all_series if not str(s.unit)]:

@@ -28,7 +28,7 @@ def _date(year: int, month: int, day: int) -> date | None:
     if year < 100:
         year += 2000 if year < 69 else 1900
     try:
-        return date(year, month, day) if 1850 <= year <= 2100 else None
+        return date(year, month, day) if 1850 <= year <= 2199 else None
     except (ValueError, OverflowError):
         return None
 
@@ -42,7 +42,7 @@ def read_date(text: str) -> Spelling:
     text = TIME_AFTER_DATE.sub("", plain(text[:100]))
     if SERIAL.fullmatch(text):
         return _certain(_SPREADSHEET_DAY_ZERO + timedelta(days=int(text[:5])))
-    if compact := re.fullmatch(r"((?:19|20)\d\d)(\d\d)(\d\d)", text):
+    if compact := re.fullmatch(r"((?:19|20|21)\d\d)(\d\d)(\d\d)", text):
         return _certain(_date(*map(int, compact.groups())))
     digits = re.findall(r"[0-9]+", text)
     numbers = [int(part) for part in digits]

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from functools import lru_cache
 
 from hydro_tasks.catalog.files import read_rows
@@ -20,6 +21,14 @@ IGNORE = "ignore"
 NO_UNIT = Unit()
 
 
+class Evidence(IntEnum):
+    """How sure it is that something with no known parameter was measured in the water."""
+
+    NONE = 0
+    DOUBTFUL = 1  # plain numbers with no unit
+    CLEAR = 2
+
+
 @dataclass(frozen=True)
 class Header:
     """`meaning` is a parameter's code, a field such as `site`, or None where it is not known."""
@@ -34,10 +43,16 @@ class Header:
     at_20_c: bool = False
     mapped: bool = False
     unclear: str | None = None  # the parameter that it names, in a unit that is not understood
+    analyte: Evidence = Evidence.NONE
 
     @property
     def is_parameter(self) -> bool:
         return self.meaning in PARAMETERS
+
+    @property
+    def heads_results(self) -> bool:
+        """Whether a number under it is surely a result."""
+        return self.is_parameter or self.analyte == Evidence.CLEAR
 
     @property
     def is_part(self) -> bool:
@@ -128,7 +143,7 @@ def parse_header(text: str, unit_text: str = "") -> Header:
     reference = REFERENCE_TEMPERATURE.search(f"{spelled} {plain(unit_text)}")
     rest, unit = REFERENCE_TEMPERATURE.sub(" ", spelled), Unit()
     if "%" in rest or not _look_up(rest, unit):
-        rest, unit = split_unit(rest)
+        rest, unit = split_unit(rest.replace("%", "% "))
     in_cell = parse_unit(unit_text) if not means(unit_text or "-", "missing") else Unit()
     if in_cell:
         unit = Unit(in_cell.name or unit.name, in_cell.basis or unit.basis)

@@ -9,6 +9,7 @@ import pandas as pd
 from hydro_tasks.catalog.words import means, plain
 from hydro_tasks.chemistry.units import Unit
 from hydro_tasks.intake import limits
+from hydro_tasks.intake.analytes import as_listed_analyte
 from hydro_tasks.intake.context import Context
 from hydro_tasks.intake.grids import EMPTY, Codes
 from hydro_tasks.intake.headers import Header, origin_in
@@ -36,7 +37,10 @@ def _header(context: Context, name: str, unit: str, basis: str, remark: str) -> 
             return header
         stated = context.glossary.read(name, f"{unit} as {plain(basis).removeprefix('as ')}")
         header = stated if stated.is_parameter or header.unit.name == "mg/L" else header
-    return header if header.is_parameter or header.unclear else Header(name, unit=Unit(unit))
+    if not (header.is_parameter or header.unclear):
+        is_ignored = header.mapped and header.meaning is None
+        header = Header(name, unit=Unit(unit), mapped=is_ignored)
+    return as_listed_analyte(header)
 
 
 def _limits(table: Table, context: Context) -> Codes:

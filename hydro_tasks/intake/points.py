@@ -33,4 +33,5 @@ def read_points(table: Table, context: Context) -> tuple[Texts, Floats]:
         named = given & np.isnan(depths_m)
         screens[named] = joined(screens[named], each_text(codes[named], _screen, context), " / ")
         is_open &= ~given
-    return screens, depths_m
+    # A depth names a point, so two spellings of it must give the very same number.
+    return screens, depths_m.round(4)

@@ -9,6 +9,7 @@ import pandas as pd
 from hydro_tasks.chemistry.units import Unit, stored_unit
 from hydro_tasks.intake import wide
 from hydro_tasks.intake.basis import settle_units
+from hydro_tasks.intake.blanks import settle_blanks
 from hydro_tasks.intake.context import Context, listed
 from hydro_tasks.intake.glossary import Glossary
 from hydro_tasks.intake.grids import read_grids
@@ -23,6 +24,11 @@ from hydro_tasks.settings.reading import ReadingSettings
 
 # EC rises by 1.91 % a degree, so a figure given at 20 °C is this much higher at 25 °C.
 _EC_20_TO_25_C = 1 / (1 - 0.0191 * 5)
+# A table of sites has no series to take these from.
+_SERIES_COLUMNS = [
+    "series_no", "sheet_no", "header", "parameter", "unit", "factor", "shift",
+    "other_basis_factor", "fraction", "origin", "method", "is_analyte",
+]  # fmt: skip
 
 
 def _series_row(number: int, series: Series) -> dict[str, object]:
@@ -42,6 +48,7 @@ def _series_row(number: int, series: Series) -> dict[str, object]:
         "fraction": header.fraction,
         "origin": header.origin,
         "method": series.method,
+        "is_analyte": series.is_analyte,
     }
 
 
@@ -117,15 +124,14 @@ def read_delivery(
     read_series(all_series, context)
     all_series = [series for series in all_series if len(series.positions)]
     check_units_are_clear(all_series, context)
-    wide.drop_repeated_columns(all_series, context)
+    all_series = wide.order_repeated_columns(all_series, context)
+    measured = [series for series in all_series if series.parameter or series.is_analyte]
     first_record = 0
     for sheet in sheets:
-        own = [s.positions for s in all_series if s.table is sheet.table and s.parameter]
+        own = [series.positions for series in measured if series.table is sheet.table]
         sheet.number_records(own, first_record)
         first_record += len(sheet.records)
-    if not any(series.parameter for series in all_series) and not any(
-        s.describes_sites for s in sheets
-    ):
+    if not measured and not any(sheet.describes_sites for sheet in sheets):
         context.fault(
             next(iter(files)),
             "it has no result of any parameter that Wellwatch knows. Ask the lab for the complete "
@@ -135,6 +141,8 @@ def read_delivery(
     layouts = _settle_units(all_series, sheets, known_layouts, context)
     refuse_contradicted(remarked, all_series, context)
     context.refuse_if_faulty()
+    for sheet in sheets:
+        settle_blanks(sheet, [s for s in measured if s.table is sheet.table], context)
 
     if unknown := [s.header.text for s in all_series if s.header.meaning is None]:
         context.note("columns_unknown", headers=listed(unknown, most=60))
@@ -149,7 +157,8 @@ def read_delivery(
         ),
         records=records,
         series=pd.DataFrame(
-            [_series_row(number, series) for number, series in enumerate(all_series)]
+            [_series_row(number, series) for number, series in enumerate(all_series)],
+            columns=_SERIES_COLUMNS,
         ),
         results=_results(all_series, sheets, context),
         notes=notes,

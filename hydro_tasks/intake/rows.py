@@ -25,7 +25,7 @@ def says(table: Table, fields: tuple[str, ...], meaning: str, context: Context) 
 
 def sample_rows(table: Table, context: Context) -> Table:
     """The table without what is no field sample: lab controls, soils, means, limits and footers."""
-    numeric = [c for c, h in enumerate(table.headers) if h.is_parameter or h.meaning == "value"]
+    numeric = [c for c, h in enumerate(table.headers) if h.heads_results or h.meaning == "value"]
     has_result = np.zeros(len(table.rows), dtype=bool)
     for column in numeric:
         has_result |= context.numbers.is_result[table.codes(column)]

@@ -34,6 +34,7 @@ class Series:
     flags: NDArray[np.int8] | None = None  # qualifiers that stand in another column
     limits: Codes | None = None  # and detection limits
     method: str = ""
+    repeats: "Series | None" = None  # the preferred column of the same parameter
     other_basis_factor: float | None = None
     unit: Unit = field(init=False)  # this and the rest are set by `read_series`
     numbers: Floats = field(init=False)
@@ -42,6 +43,11 @@ class Series:
     @property
     def parameter(self) -> str | None:
         return self.header.meaning if self.header.is_parameter else None
+
+    @property
+    def is_analyte(self) -> bool:
+        """Whether it has no known parameter, but may be something measured in the water."""
+        return bool(self.header.analyte)
 
     @property
     def codes(self) -> Codes:

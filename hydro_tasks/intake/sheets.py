@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from hydro_tasks.intake.analytes import refuse_if_unreadable, with_analytes, without_analytes
 from hydro_tasks.intake.context import Context, listed
 from hydro_tasks.intake.grids import EMPTY, Grid
 from hydro_tasks.intake.retirement import read_retired, states_status
@@ -39,7 +40,7 @@ class Sheet:
         )
 
     def number_records(self, series_positions: list[Integers], first: int) -> None:
-        """Number the records, and mark those with a result of a known parameter.
+        """Number the records, and mark those with a result of a parameter or an analyte.
 
         A result that a bottle has twice goes into a record of its own, as a repeat.
         """
@@ -69,7 +70,7 @@ def _has_site_details(table: Table, context: Context) -> bool:
 def _lists_samples(table: Table) -> bool:
     """A list of bottles, as in ESdat's Sample file, for a table of results to look sites up in."""
     fields = (("sample_code",), ("site", "site_name"), ("date",))
-    return not table.has_results and all(table.columns(*names) for names in fields)
+    return not table.has_parameters and all(table.columns(*names) for names in fields)
 
 
 def _joined_to_samples(table: Table, samples: Table, context: Context) -> Sheet:
@@ -141,30 +142,49 @@ def _ask_for_site(table: Table, context: Context) -> None:
     )
 
 
+def _holds_numbers(table: Table, context: Context) -> bool:
+    return any(
+        context.numbers.is_result[table.codes(column)].any()
+        for column, header in enumerate(table.headers)
+        if header.heads_results or header.meaning == "value"
+    )
+
+
 def read_sheets(grids: list[Grid], file: str, context: Context) -> list[Sheet]:
     """The tables that hold results or describe sites. Other sheets are passed over, with a note."""
-    tables = [t for number, g in enumerate(grids) for t in find_tables(g, number, context)]
+    tables = [
+        with_analytes(table, context)
+        for number, grid in enumerate(grids)
+        for table in find_tables(grid, number, context)
+    ]
     sample_lists = [table for table in tables if _lists_samples(table)]
     if not any(table.is_long for table in tables):
         sample_lists = []
     sheets, unnamed = [], []
     for table in tables:
         has_site = any(header.meaning in SITE_FIELDS for header in table.headers)
-        is_useful = table.has_results or _has_site_details(table, context)
-        if any(table is listing for listing in sample_lists) or not is_useful:
+        if not table.has_results and any(table is listing for listing in sample_lists):
+            continue
+        if has_site and refuse_if_unreadable(table, context):
+            continue
+        if not (table.has_results or _has_site_details(table, context)):
             continue
         if not has_site:
             unnamed.append(table)
             if not table.columns("date", "campaign", "year"):
                 continue
         check_row_lengths(table, context)
-        sheet = _sheet(table, sample_lists, context)
+        sheet = _sheet(
+            table if table.has_results else without_analytes(table), sample_lists, context
+        )
         if len(sheet.table.rows):
             sheet.mark_register(context)
             sheets.append(sheet)
     for table in unnamed:
         if not sheets or table.columns("date", "campaign", "year"):
             _ask_for_site(table, context)
+        elif _holds_numbers(sample_rows(table, context), context):
+            context.note("results_skipped", sheet=table.grid.sheet or table.grid.file)
     if not sheets:
         has_header = any(table.has_results for table in tables)
         if not context.faults:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hydro_tasks.catalog.parameters import MAJOR_IONS, PARAMETERS
-from hydro_tasks.catalog.words import means
+from hydro_tasks.catalog.words import WORDS, means, plain
 from hydro_tasks.intake.context import Context
 from hydro_tasks.intake.grids import EMPTY, Codes, Grid
 from hydro_tasks.intake.headers import Header, parse_header
@@ -16,10 +16,6 @@ from hydro_tasks.intake.unit_text import parse_unit
 from hydro_tasks.records.arrays import Integers
 
 SITE_FIELDS = ("site", "site_name", "sample_code")
-# With one row per sample, the columns of these fields are kept like unknown ones.
-UNUSED_IF_WIDE = (
-    "analyte", "value", "unit", "qualifier", "limit", "fraction", "comment", "method", "status",
-)  # fmt: skip
 _ROWS_SEARCHED = 120
 _COLUMNS_SEARCHED = 6
 _ROWS_UNDER_HEADER = 6
@@ -62,8 +58,12 @@ class Table:
         return {"analyte", "value"} <= meanings and meanings.isdisjoint(MAJOR_IONS)
 
     @property
-    def has_results(self) -> bool:
+    def has_parameters(self) -> bool:
         return self.is_long or any(h.is_parameter or h.unclear for h in self.headers)
+
+    @property
+    def has_results(self) -> bool:
+        return self.is_long or any(header.heads_results for header in self.headers)
 
     def keeping(self, rows: NDArray[Any]) -> "Table":
         return replace(self, rows=self.rows[rows])
@@ -89,13 +89,18 @@ def _best_row(grid: Grid, most: int, context: Context) -> tuple[float, int]:
     return (max(scores), int(np.argmax(scores))) if scores else (0, 0)
 
 
+def _is_unit(text: str) -> bool:
+    """Whether a cell holds a unit of a parameter, or one such as CFU/100 mL."""
+    return bool(str(parse_unit(text) or "") or WORDS["analyte_unit"].match(plain(text).strip("([")))
+
+
 def _kind_of_row(cells: Codes, measured: list[int], context: Context) -> str:
     """Whether a row near the header holds `units`, detection `limits`, `other` remarks or data."""
     texts = context.contents.texts[cells]
     under = [texts[column] for column in measured if cells[column] != EMPTY]
     labels = [text for column, text in enumerate(texts[:12]) if text and column not in measured]
     meanings = {parse_header(label).meaning for label in labels}
-    units = [text for text in under if (unit := parse_unit(text)) and str(unit)]
+    units = [text for text in under if _is_unit(text)]
     # "None" is the unit of pH, but also a first result that is missing.
     if 3 * len(units) >= len(under) and not all(means(text, "missing") for text in units):
         return "units"
@@ -114,6 +119,10 @@ def _table(grid: Grid, sheet_no: int, top: int, end: int, context: Context) -> T
     measured = [
         c for c, h in enumerate(first) if h.is_parameter or h.unclear or h.meaning == "value"
     ]
+    # Unknown analytes can have a row of units too. Unlike a sample, that row names no site.
+    sites = [column for column, header in enumerate(first) if header.meaning in SITE_FIELDS]
+    if not measured and top + 1 < end and not grid.codes[top + 1, sites].any():
+        measured = [column for column, header in enumerate(first) if header.meaning is None]
     near: dict[str, int] = {}
     start = top + 1
     while start < min(end, top + 1 + _ROWS_UNDER_HEADER):

@@ -13,7 +13,6 @@ from hydro_tasks.intake.context import Context
 from hydro_tasks.intake.dates import settle_dates
 from hydro_tasks.intake.tables import Table
 from hydro_tasks.intake.texts import Texts, each_text, joined, tidy
-from hydro_tasks.records.arrays import Integers
 
 _YEAR_APART = np.timedelta64(300, "D")
 _STRAY_SHARE = 0.1  # of a table's sites
@@ -49,28 +48,17 @@ def read_days(table: Table, context: Context) -> tuple[NDArray[Any], Texts]:
 
 
 def check_years(table: Table, days: NDArray[Any], sites: Texts, context: Context) -> None:
-    """A mistyped year would make a campaign of its own and, in the future, the latest for good."""
-    dated = np.flatnonzero(~np.isnat(days))
+    """A mistyped year would make a campaign of its own. One in the future is asked about later."""
+    tomorrow = np.datetime64(date.today()) + 1  # The lab may be in another time zone.
+    dated = np.flatnonzero(days <= tomorrow)
     if not len(dated):
         return
-    tomorrow = np.datetime64(date.today()) + 1  # The lab may be in another time zone.
-    future, middle = dated[days[dated] > tomorrow], np.sort(days[dated])[len(dated) // 2]
+    middle = np.sort(days[dated])[len(dated) // 2]
     apart = dated[np.abs(days[dated] - middle) > _YEAR_APART]
-
-    def are_stray(rows: Integers) -> bool:
-        few = 0 < 2 * len(rows) < len(dated)
-        return few and len(set(sites[rows])) <= max(1, _STRAY_SHARE * len(set(sites)))
-
-    def where(row: int) -> str:
-        return table.grid.where(table.rows[row], table.columns("date", "year")[0])
-
-    if are_stray(future):
-        for row in future[:20]:
-            context.fault(where(row), f"{days[row]} is in the future. Correct the date.")
-    elif len(future):
-        context.note("dates_in_future", day=str(days[future].max()))
-    elif are_stray(apart):
-        context.note("date_apart", day=str(days[apart[0]]), cell=where(apart[0]))
+    are_few = 0 < 2 * len(apart) < len(dated)
+    if are_few and len(set(sites[apart])) <= max(1, _STRAY_SHARE * len(set(sites))):
+        cell = table.grid.where(table.rows[apart[0]], table.columns("date", "year")[0])
+        context.note("date_apart", day=str(days[apart[0]]), cell=cell)
 
 
 def _with_year(name: str, day: pd.Timestamp) -> str:

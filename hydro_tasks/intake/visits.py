@@ -9,7 +9,7 @@ import pandas as pd
 
 from hydro_tasks.catalog.words import WORDS, means, plain
 from hydro_tasks.intake.bottles import read_bottles
-from hydro_tasks.intake.context import Context
+from hydro_tasks.intake.context import Context, listed
 from hydro_tasks.intake.coordinates import read_coordinates
 from hydro_tasks.intake.grids import EMPTY
 from hydro_tasks.intake.lengths import lengths_m
@@ -20,6 +20,9 @@ from hydro_tasks.intake.texts import Texts, each_text, joined, label, tidy
 from hydro_tasks.intake.times import read_times_s
 from hydro_tasks.intake.timing import check_years, read_campaigns, read_days
 
+# Only its name says that it is a blank, until `settle_blanks` has looked at its results.
+NAMED_BLANK = "named blank"
+_KINDS = np.array(["routine", "duplicate", NAMED_BLANK, "blank"], dtype=object)
 _DUPLICATE_MARK = re.compile(
     r"(?i)(?:(?<=\d)|[\s_/(-]+)(?:dup|duplicate|duplicata|duplicado|doublon|replicate)\.?\)?$"
     r"|^(?:dup|duplicate|doublon|duplicado)(?: of| de)? +(?=\S*[a-z])"
@@ -69,16 +72,23 @@ def read_visits(table: Table, context: Context) -> pd.DataFrame:
     positions, written = pd.factorize(_sites(table, context))
     stems = np.array([_DUPLICATE_MARK.sub("", name) or name for name in written], dtype=object)
     sites = stems[positions]
-    is_blank = np.array([means(name, "blank") for name in written], dtype=bool)[positions]
     is_duplicate = (stems != written) | np.array(
         [bool(_BARE_DUPLICATE.fullmatch(n)) for n in written], dtype=bool
     )
-    is_blank |= says(table, ("kind", "type"), "blank", context)
-    is_duplicate = is_duplicate[positions] | says(table, ("kind", "type"), "duplicate", context)
+    said = {
+        kind: says(table, ("kind", "type"), kind, context)
+        for kind in ("blank", "duplicate", "ordinary_sample")
+    }
+    is_duplicate = is_duplicate[positions] | said["duplicate"]
+    named_blank = np.array([means(name, "blank") for name in written], dtype=bool)[positions]
+    is_well = named_blank & ~said["blank"] & (said["ordinary_sample"] | said["duplicate"])
+    if is_well.any():
+        context.note("blank_name_is_well", names=listed(list(sites[is_well])))
+    named_blank &= ~is_well
     if table.columns("parent_sample"):
         parents = table.field("parent_sample")
         site_of = dict(zip(table.field("sample_code", *SITE_FIELDS), sites, strict=True))
-        has_parent = parents != EMPTY
+        has_parent = (parents != EMPTY) & ~named_blank
         sites[has_parent] = [site_of.get(p, context.contents.texts[p]) for p in parents[has_parent]]
         is_duplicate |= has_parent
     days, periods = read_days(table, context)
@@ -96,9 +106,7 @@ def read_visits(table: Table, context: Context) -> pd.DataFrame:
         "screen": screens,
         "sample_depth_m": sample_depths_m,
         "bottle": read_bottles(table, context),
-        "kind": np.array(["routine", "duplicate", "blank"], dtype=object)[
-            np.where(is_blank, 2, is_duplicate)
-        ],
+        "kind": _KINDS[np.select([said["blank"], named_blank, is_duplicate], [3, 2, 1])],
         **_site_details(table, context),
     }
     _check_site_is_whole(table, visits, context)

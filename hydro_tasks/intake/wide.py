@@ -11,8 +11,13 @@ from hydro_tasks.intake.grids import EMPTY
 from hydro_tasks.intake.headers import Header, origin_in, parse_header
 from hydro_tasks.intake.retirement import STATUS_FIELDS
 from hydro_tasks.intake.series import ESSENTIAL, Series
-from hydro_tasks.intake.tables import UNUSED_IF_WIDE, Table
+from hydro_tasks.intake.tables import Table
 from hydro_tasks.records.delivery import QUALIFIERS, cell_name
+
+# With one row per sample, these fields have no use.
+_KEPT_AS_UNKNOWN = {
+    "analyte", "value", "unit", "qualifier", "limit", "fraction", "comment", "method", "status",
+}  # fmt: skip
 
 
 def _qualified_column(table: Table, column: int, context: Context) -> int | None:
@@ -52,12 +57,14 @@ def wide_series(table: Table, context: Context) -> list[Series]:
     for column, header in enumerate(table.headers):
         if header.meaning in STATUS_FIELDS and not table.has_results:
             continue
-        if header.meaning in UNUSED_IF_WIDE and not table.grid.transposed:
-            header = Header(header.text)
+        if header.meaning in _KEPT_AS_UNKNOWN and not table.grid.transposed:
+            header = Header(header.text, analyte=header.analyte)
         if not (header.is_parameter or header.meaning is None) or column in flags.values():
             continue
         if not header.text:
-            header = Header(f"({cell_name(*table.grid.position(table.header_row, column))})")
+            header = replace(
+                header, text=f"({cell_name(*table.grid.position(table.header_row, column))})"
+            )
         if header.is_parameter and not header.origin:
             header = replace(header, origin=origin_in(table.grid.sheet))
         series = Series(table, header, table.where(column), column, np.arange(len(table.rows)))
@@ -85,8 +92,8 @@ def check_row_lengths(table: Table, context: Context) -> None:
             )
 
 
-def drop_repeated_columns(all_series: list[Series], context: Context) -> None:
-    """Of two columns for one thing, such as Ca in mg/L and in meq/L, the first is used."""
+def order_repeated_columns(all_series: list[Series], context: Context) -> list[Series]:
+    """Of two columns for one thing, such as Ca in mg/L and in meq/L, the preferred comes first."""
     first: dict[tuple[object, ...], Series] = {}
     for series in sorted(all_series, key=lambda s: (s.header.rank >= 0, not s.unit.name)):
         header = series.header
@@ -101,7 +108,8 @@ def drop_repeated_columns(all_series: list[Series], context: Context) -> None:
             continue
         values = series.numbers[ours] * series.scale()[0], used.numbers[theirs] * used.scale()[0]
         agree = np.isclose(*values, rtol=0.05, equal_nan=True).mean() >= 0.8
-        if not agree and series.parameter in (*ESSENTIAL, "ph") and used.header.rank >= 0:
+        is_essential = series.parameter in (*ESSENTIAL, "ph") and not header.is_part
+        if not agree and is_essential and used.header.rank >= 0:
             context.fault(
                 series.label_cell,
                 f'"{header.text}" and "{used.header.text}" both give {series.parameter}, and they '
@@ -109,4 +117,5 @@ def drop_repeated_columns(all_series: list[Series], context: Context) -> None:
                 f'--map "{header.text}=ignore".',
             )
         context.note("column_repeated", header=header.text, used=used.header.text)
-        series.header = Header(header.text, unit=header.unit, mapped=True)
+        series.repeats = used
+    return sorted(all_series, key=lambda s: (s.table.sheet_no, s.repeats is not None))

@@ -297,12 +297,17 @@ def test_a_sign_that_only_the_cell_format_shows_is_read(number_format, stored, q
     assert nitrate["value"].tolist() == [number, 3, 4]
 
 
-def test_a_stray_year_is_refused_in_the_future_and_noted_in_the_past():
-    with pytest.raises(Refusal, match="cell B3: 2094-05-14 is in the future"):
-        read(with_cell(rows(), 2, "Date", "2094-05-14"))
+@pytest.mark.parametrize("day", ["2094-05-14", "2199-12-31"])
+def test_a_date_in_the_future_is_read_as_written(day):
+    for table in (with_cell(rows(), 2, "Date", day), rows(day=day)):
+        reading = read(table)
+        assert str(reading.records["sampled_on"][1].date()) == day
+        assert notes(reading) == {}
+
+
+def test_a_stray_year_in_the_past_is_noted():
     assert notes(read(with_cell(rows(), 2, "Date", "2014-05-14")))["date_apart"] == {
         "day": "2014-05-14",
         "cell": "lab.csv, cell B3",
     }
-    assert notes(read(rows(day="2094-05-14")))["dates_in_future"] == {"day": "2094-05-14"}
     assert "date_apart" not in notes(read(rows() + rows(day="2014-05-14")[1:]))
