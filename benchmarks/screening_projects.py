@@ -16,7 +16,8 @@ from hydro_tasks.store.database import open_store
 
 def load(root: Path, files: Sequence[Path], maps: Sequence[str] = ()) -> Project:
     """A project that holds the files, read and checked as in any run."""
-    (root / SETTINGS_FILE).touch()
+    # Only wells that nobody drinks from can be settled.
+    (root / SETTINGS_FILE).write_text('[alerts]\ndefault_use = "irrigation"\n', encoding="utf-8")
     project = Project.load(root)
     for receipt in record_files(project, files, Options(maps=tuple(maps))):
         if receipt.refused:

@@ -55,3 +55,17 @@ def rules_in_force(settings: AlertSettings) -> list[Rule]:
         Rule(*key, tuple(sorted(found, key=lambda band: band.limit, reverse=key[2] == "min")))
         for key, found in bands.items()
     ]
+
+
+def health_parameters(settings: AlertSettings, use: str) -> set[str]:
+    """What is limited for the sake of those who drink from a site of this use."""
+    return {
+        rule.parameter
+        for rule in rules_in_force(settings)
+        for band in rule.bands
+        if ("mixed" in (use, rule.use) or use == rule.use)
+        and (
+            band.concern == "health"
+            or (band.concern, band.level, rule.use) == ("own", "act", "drinking")
+        )
+    }

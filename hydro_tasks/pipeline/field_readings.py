@@ -5,13 +5,16 @@ from datetime import date
 
 import pandas as pd
 
+from hydro_tasks.alerts.rules import health_parameters
+from hydro_tasks.catalog.limits import QUANTITIES
 from hydro_tasks.models.screening.drift import input_drift
 from hydro_tasks.models.screening.visits import Visits
 from hydro_tasks.pipeline.assessment import assess
 from hydro_tasks.pipeline.preview import Preview
-from hydro_tasks.pipeline.screening import screener_before
+from hydro_tasks.pipeline.screening import screener_before, under_health_limits
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.records.screening import INDEX_INPUTS, Drift, Row
+from hydro_tasks.settings.alerts import AlertSettings
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store import screening as stored
 from hydro_tasks.store.database import open_store
@@ -44,6 +47,21 @@ def _samples(seen: Preview) -> pd.DataFrame:
     )
 
 
+def _health_unknown(
+    samples: pd.DataFrame, seen: Preview, stored_uses: dict[str, str], settings: AlertSettings
+) -> "pd.Series[bool]":
+    """Where health limits apply, unless the row is a full analysis with a result for one."""
+    # The project outranks the screened files, which may only speak for sites with no use yet.
+    uses = dict(seen.sites[["site", "site_use"]].dropna().to_numpy()) | stored_uses
+    codes = health_parameters(settings, "mixed")
+    values = samples.reindex(columns=[QUANTITIES[code].column for code in codes])
+    # A non-detect with no limit is a result too, though it has no value.
+    censored = seen.qualified["sample_id"][seen.qualified["parameter"].isin(codes)]
+    tested = values.notna().any(axis=1) | samples["sample_id"].isin(censored)
+    analysed = tested & samples["iwqi_hazard"].notna()
+    return under_health_limits(samples["site"], uses, settings) & ~analysed
+
+
 def _earlier(campaigns: list[Row], seen: Preview) -> list[str]:
     """The stored campaigns before the files' own, so that no sample is estimated from itself."""
     names, first_day = set(seen.campaigns["campaign"]), seen.campaigns["ordered_on"].min()
@@ -64,6 +82,8 @@ def screen_readings(seen: Preview, project: Project, budget: int | None = None) 
         assess(store, project)
         earlier = _earlier(stored.campaigns(store), seen)
         screener = screener_before(store, project, len(earlier) + 1)
+        uses = stored.stated_uses(store)
+    samples["health_unknown"] = _health_unknown(samples, seen, uses, project.settings.alerts)
     table = screener.screen(samples, budget).join(samples[["site", "sample_id", "campaign"]])
     visits = Visits.of(samples)
     return Screening(

@@ -6,8 +6,10 @@ The store is closed while anything is fitted, and a run with nothing new imports
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from hydro_tasks.alerts.rules import health_parameters
 from hydro_tasks.pipeline.stability import refresh_stability
 from hydro_tasks.records.screening import READING_SETS, InUse, Row
+from hydro_tasks.settings.alerts import AlertSettings
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store import screening as stored
 from hydro_tasks.store.database import Store, open_store
@@ -36,13 +38,21 @@ def screener_before(store: Store, project: Project, campaign_order: int) -> "Scr
     return Screener(as_read, recipes, settings.screening, settings.index, misses)
 
 
+def under_health_limits(
+    sites: "pd.Series[str]", stated_uses: dict[str, str], settings: AlertSettings
+) -> "pd.Series[bool]":
+    """Whether a limit that protects drinkers applies to each site."""
+    uses = sites.map(stated_uses).astype("str").fillna(settings.default_use)
+    return uses.isin([use for use in uses.unique() if health_parameters(settings, use)])
+
+
 def _inputs(store: Store, project: Project) -> str:
     return project.settings.screening.model_dump_json() + repr(stored.recipes_in_use(store))
 
 
 def _basis(store: Store) -> object:
     """What results rest on. If another command changes it meanwhile, they wait for the next run."""
-    return stored.campaigns(store), stored.recipes_in_use(store)
+    return stored.campaigns(store), stored.recipes_in_use(store), stored.stated_uses(store)
 
 
 def _promotion(scores: "pd.DataFrame", in_use: InUse) -> Row | None:
@@ -100,8 +110,10 @@ def _hold_contest(project: Project, campaign: str, order: int) -> None:
 
 
 def _issue_estimates(project: Project, campaign: str, order: int) -> None:
+    alerts = project.settings.alerts
     with open_store(project.database) as store:
-        inputs = _inputs(store, project)
+        uses = stored.stated_uses(store)
+        inputs = _inputs(store, project) + alerts.model_dump_json() + repr(uses)
         if campaign not in stale_campaigns(store, "estimates", inputs):
             return
         samples = stored.campaign_samples(store, campaign).query("field_only")
@@ -109,6 +121,7 @@ def _issue_estimates(project: Project, campaign: str, order: int) -> None:
             replace_campaigns(store, "estimates", inputs, [campaign], {})
             return
         screener, basis = screener_before(store, project, order), _basis(store)
+    samples = samples.assign(health_unknown=under_health_limits(samples["site"], uses, alerts))
     estimates = samples[["sample_id", "site", "campaign"]].join(screener.screen(samples))
     issued = estimates.drop(columns="lab_rank").assign(
         decision_limit=screener.settings.decision_limit

@@ -56,6 +56,13 @@ def summary_lines(
         f"{counted(len(table), 'sample')}: send {sent:,} to the lab; {settled:,} are settled."
         + (f" {over_budget:,} more need the lab, but are over the budget." if over_budget else "")
     ]
+    if (reasons == "health_limits").any():
+        lines.append(
+            "A well that people may drink from is never settled, because the irrigation index says "
+            "nothing of health limits. To mark one as for irrigation only, deliver a sites file "
+            'with a Use column, run "wellwatch set SITE --use irrigation --reason ...", or set '
+            "default_use under [alerts]."
+        )
     if campaigns:
         lines.append(
             "Estimates of iwqi_hazard, for irrigation only, from the lab's results up to "

@@ -48,6 +48,12 @@ def campaigns(store: Store) -> list[Row]:
     return records(store, "FROM derived.campaigns ORDER BY campaign_order")
 
 
+def stated_uses(store: Store) -> dict[str, str]:
+    """The use of each site that has one of its own."""
+    sql = "SELECT site, site_use FROM derived.sites WHERE site_use IS NOT NULL ORDER BY site"
+    return dict(store.rows(sql))
+
+
 def lab_history(store: Store, before_order: int) -> "pd.DataFrame":
     """Each site's latest sound, complete analyses before a campaign, oldest campaign first."""
     return store.frame(

@@ -68,7 +68,8 @@ def section(scope: Scope) -> ScreeningSection:
         estimates=rows(
             f"""
             FROM {waiting}
-            ORDER BY reason IN ('near_limit', 'settled'), p_change DESC, estimate, site
+            ORDER BY NOT send_to_lab, reason IN ('near_limit', 'health_limits'),
+                p_change DESC, estimate, site
             LIMIT {_LISTED}
             """
         ),

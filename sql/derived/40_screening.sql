@@ -59,7 +59,9 @@ SELECT
     measured BETWEEN lower AND upper AS inside_interval
 FROM derived.latest_estimates AS issued JOIN derived.screening_samples USING (site, campaign)
 WHERE field_only OR iwqi_hazard IS NOT NULL
-ORDER BY campaign_order, reason IN ('near_limit', 'settled'), p_change DESC, estimate, site;
+ORDER BY
+    campaign_order, NOT send_to_lab, reason IN ('near_limit', 'health_limits'),
+    p_change DESC, estimate, site;
 
 CREATE VIEW derived.out_recipes AS
 SELECT recipe_scores.* FROM derived.recipe_scores JOIN derived.campaigns USING (campaign)

@@ -22,10 +22,11 @@ _NAMES = {
     **{f"{ion} (mg/L)": f"{ion.lower()}_mg_l" for ion in "Ca Mg Na K HCO3 Cl SO4 NO3".split()},
 }
 LAB = list(_NAMES.values())
+IRRIGATION_ONLY = '[alerts]\ndefault_use = "irrigation"\n'
 
 
 def network(wells=60, seed=1):
-    """Four campaigns of full analyses, "2021" to "2024", with the columns that the store gives."""
+    """Four campaigns of full analyses, "2021" to "2024", at wells for irrigation only."""
     samples = complete(synthetic_network(seed, wells).rename(columns=_NAMES)[LAB])
     order = np.repeat([1, 2, 3, 4], wells)
     days = pd.to_datetime([f"{2020 + number}-06-01" for number in order])
@@ -36,6 +37,7 @@ def network(wells=60, seed=1):
         ordered_on=days,
         status="accepted",
         over_range=False,
+        health_unknown=False,
     )
 
 
@@ -45,7 +47,7 @@ def split(samples):
 
 def field(samples, readings):
     kept = ["site", "campaign_order", "sampled_on", "ordered_on", "latitude", "longitude"]
-    return samples[[*kept, "status", "over_range", *readings]]
+    return samples[[*kept, "status", "over_range", "health_unknown", *readings]]
 
 
 def screener(history, recipe="neighbours", **settings):

@@ -199,3 +199,19 @@ def test_a_full_analysis_is_computed_and_not_estimated():
     for column in ("estimate", "lower", "upper"):
         np.testing.assert_allclose(table[column], LATEST["iwqi_hazard"], atol=1e-4)
     assert not table["send_to_lab"].any()
+
+
+def test_health_limits_change_the_verdict_and_the_rank_but_not_the_estimate():
+    samples = field(LATEST, METER)
+    before = screener(HISTORY).screen(samples)
+    surest = before.index.isin(before["lab_rank"].nlargest(5).index)
+    assert set(before["reason"][surest]) == {"settled"}
+    samples = samples.assign(health_unknown=surest)
+    budget = before["send_to_lab"].sum() + 3
+    whole, cut = (screener(HISTORY).screen(samples, most) for most in (None, budget))
+    verdict = ["reason", "send_to_lab", "lab_rank"]
+    pd.testing.assert_frame_equal(whole.drop(columns=verdict), before.drop(columns=verdict))
+    assert whole["send_to_lab"].equals(before["send_to_lab"] | surest)
+    assert set(whole["reason"][surest]) == set(cut["reason"][surest]) == {"health_limits"}
+    assert (cut["send_to_lab"].sum(), cut["send_to_lab"][surest].sum()) == (budget, 3)
+    assert cut["lab_rank"][surest].max() < cut.query("reason == 'settled'")["lab_rank"].min()

@@ -7,18 +7,31 @@ import pytest
 from hydro_tasks.flows.cli import cli
 from typer.testing import CliRunner
 
+from hydro_tasks.alerts.rules import health_parameters
 from hydro_tasks.models.screening.recipes import RECIPES
 from hydro_tasks.pipeline.screening import screen_campaigns
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.reporting.language import Language
 from hydro_tasks.reporting.pages import render
+from hydro_tasks.settings.alerts import AlertSettings
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store import screening as stored
 from hydro_tasks.store.database import open_store
 from hydro_tasks.store.reports import Scope
 from hydro_tasks.store.screening_section import section
 from tests.projects import deliver, make_project, table
-from tests.screening.networks import KIT, LAB, METER, csv, field, network, screener, split
+from tests.screening.networks import (
+    IRRIGATION_ONLY,
+    KIT,
+    LAB,
+    METER,
+    csv,
+    field,
+    network,
+    screener,
+    split,
+)
+from tests.shared_files import shared
 
 SAMPLES = network(40).replace({"site": {"W01": "<i>W01"}})
 HISTORY, LATEST = split(SAMPLES)
@@ -26,7 +39,8 @@ HISTORY, LATEST = split(SAMPLES)
 
 @pytest.fixture(scope="module")
 def three_campaigns(tmp_path_factory):
-    project = make_project(tmp_path_factory.mktemp("lab"), {"lab.csv": csv(HISTORY, LAB)})
+    files = {"lab.csv": csv(HISTORY, LAB)}
+    project = make_project(tmp_path_factory.mktemp("lab"), files, IRRIGATION_ONLY)
     screen_campaigns(project)
     return project
 
@@ -203,3 +217,89 @@ def test_an_empty_project_has_nothing_to_screen_with(tmp_path):
     project = make_project(tmp_path)
     screen_campaigns(project)
     assert screened(project, csv(LATEST, METER))["send_to_lab"].all()
+
+
+def with_settings(project, text):
+    (project.root / "wellwatch.toml").write_text(text, encoding="utf-8")
+    return Project.load(project.root)
+
+
+@pytest.mark.parametrize(
+    ("own", "uses"),
+    [
+        ({"use": "drinking"}, ["drinking", "mixed"]),
+        ({"use": "drinking", "level": "note"}, []),
+        ({"use": "irrigation"}, []),
+        ({"use": "mixed"}, []),
+    ],
+)
+def test_an_own_limit_protects_drinkers_if_it_is_for_action_at_drinking_sites(own, uses):
+    settings = AlertSettings(drinking_limits=[], own_limits=[{"parameter": "f", "max": 1, **own}])
+    assert [
+        u for u in ("irrigation", "drinking", "mixed") if health_parameters(settings, u)
+    ] == uses
+
+
+def test_screen_settles_only_wells_that_are_known_to_be_for_irrigation(project):
+    before = screened(project, csv(LATEST, METER))
+    watered, drunk, both, unstated = before.query("reason == 'settled'").index[-4:]
+    project = with_settings(project, "")
+    uses = f"Well,Use\n{watered},irrigation\n{drunk},drinking\n{both},mixed\n"
+    deliver(project, {"sites.csv": uses})
+    # Neither a later lab file nor the screened one outranks the sites file.
+    again = HISTORY[HISTORY["site"] == drunk].tail(1).assign(use="irrigation")
+    deliver(project, {"again.csv": csv(again, [*LAB, "use"])})
+    readings = LATEST.assign(use=np.where(LATEST["site"] == drunk, "irrigation", ""))
+    found = screened(project, csv(readings, [*METER, "use"]))
+    assert list(found.index[~found["send_to_lab"]]) == [watered]
+    assert set(found["reason"][[drunk, both, unstated]]) == {"health_limits"}
+    assert found[["estimate", "lower", "upper"]].notna().all(axis=None)
+
+    text = wellwatch(project, "screen", project.root / "field.csv", "--budget", 20).stdout
+    assert "send 20 to the lab; 1 are settled. 19 more need the lab" in text
+    assert text.count("Over budget: people may drink it") == 19 and text.count("Settled:") == 1
+    [advice] = [line for line in text.splitlines() if "never settled" in line]
+    assert all(way in advice for way in ("Use column", "--use irrigation", "default_use"))
+
+
+def test_a_measured_index_spares_a_drinking_well_only_beside_a_health_result(project):
+    rows = LATEST.nsmallest(4, "no3_mg_l").assign(f_mg_l=["0.4", "ND", "", "0.4"])
+    rows.loc[rows.index[-1], ["na_mg_l", "ca_mg_l", "mg_mg_l"]] = np.nan
+    text = csv(rows, [*(name for name in LAB if name != "no3_mg_l"), "f_mg_l"])
+    assert list(screened(project, text)["reason"][rows["site"][:3]]) == ["measured"] * 3
+    found = screened(with_settings(project, ""), text).loc[rows["site"]]
+    assert list(found["reason"]) == ["measured"] * 2 + ["health_limits"] * 2
+    assert list(found["send_to_lab"]) == [False] * 2 + [True] * 2
+
+
+def test_issued_estimates_follow_the_alert_settings_and_the_use_of_a_site(project):
+    deliver(project, {"field.csv": csv(LATEST, METER)})
+    screen_campaigns(project)
+    *_, watered = table(project, "estimates").query("reason == 'settled'")["site"].head(2)
+
+    project = with_settings(project, "")
+    screen_campaigns(project)
+    assert table(project, "estimates")["send_to_lab"].all()
+    assert "40 bottles are worth sending" in page(project) and "Settled:" not in page(project)
+    assert "people may drink it" in page(project) and "être bue" in page(project, "fr")
+
+    deliver(project, {"sites.csv": f"Well,Use\n{watered},irrigation\n"})
+    screen_campaigns(project)
+    issued, found = table(project, "estimates"), report_section(project)
+    assert list(issued["send_to_lab"]) == [True] * 39 + [False] and found.to_lab == 39
+    assert [well["site"] for well in found.estimates] == list(issued["site"])
+    assert issued["site"].iloc[-1] == watered
+
+    deliver(project, {"lab-2024.csv": csv(LATEST, LAB)})
+    [fared] = report_section(project).fared
+    assert (fared["compared"], fared["settled"]) == (40, 1)
+
+
+def test_no_well_in_telangana_that_is_over_a_health_limit_is_spared(tmp_path):
+    *earlier, last = shared("data/telangana/*.csv")
+    project = make_project(tmp_path, earlier, maps=("sno=site",))
+    lab = pd.read_csv(last, index_col="sno")
+    over = lab.index[(lab["NO3 "] > 50) | (lab["F"] > 1.5)]
+    found = screened(project, lab[["season", "E.C", "pH"]].to_csv(), "--map", "sno=site")
+    assert len(over) > 150 and found["send_to_lab"][over].all()
+    assert found["lower"][over].notna().all()

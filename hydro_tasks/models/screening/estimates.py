@@ -48,8 +48,9 @@ class Screener:
     def screen(self, samples: pd.DataFrame, budget: int | None = None) -> pd.DataFrame:
         """A row for each sample, on the same index. `budget` is how many the lab can take.
 
-        Beside the columns of `Visits.of`, samples have `status`, and `over_range`: whether a
-        reading is only known to be above the instrument's range.
+        Beside the columns of `Visits.of`, samples have `status`; `over_range`, whether a reading is
+        only known to be above the instrument's range; and `health_unknown`, whether health limits
+        apply that the lab has yet to check.
         """
         visits, in_range = Visits.of(samples), ~samples["over_range"].to_numpy()
         taken = np.isfinite(visits.readings) & self._usable_readings()
@@ -76,11 +77,12 @@ class Screener:
         )
         reasons: dict[str, Any] = {
             "held": samples["status"].eq("held"),
-            "measured": analysed,
-            "no_readings": ~taken.any(axis=1),
+            "measured": analysed & ~samples["health_unknown"],
+            "no_readings": ~analysed & ~taken.any(axis=1),
             "over_range": ~in_range,
             "too_few_residuals": table["lower"].isna(),
             "out_of_domain": ~table["in_domain"],
+            "health_limits": samples["health_unknown"],
             "near_limit": table["p_change"] > self.settings.accepted_risk_pct / 100,
             "settled": np.ones(len(table), dtype=bool),
         }
@@ -147,7 +149,7 @@ def _main_driver(table: pd.DataFrame) -> list[str]:
 def _shortlist(table: pd.DataFrame, budget: int | None) -> pd.DataFrame:
     """Wells that cannot be judged come first, then those that the lab is likeliest to overturn."""
     wanted = ~table["reason"].isin(["settled", "measured"])
-    unjudged = wanted & (table["reason"] != "near_limit")
-    order = np.lexsort([table["estimate"], -table["p_change"], ~unjudged])
+    unjudged = wanted & ~table["reason"].isin(["near_limit", "health_limits"])
+    order = np.lexsort([table["estimate"], -table["p_change"], ~unjudged, ~wanted])
     rank = np.argsort(order) + 1
     return table.assign(send_to_lab=wanted & (budget is None or rank <= budget), lab_rank=rank)
