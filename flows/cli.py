@@ -19,6 +19,7 @@ from .commands import (
     run,
     screening,
     serve,
+    sites,
     status,
     study,
     tables,
@@ -69,9 +70,19 @@ for command in (
     screening.pin,
     decisions.release,
     decisions.correct,
+    decisions.reject,
     decisions.swap,
     decisions.ignore,
     decisions.withdraw,
+    sites.move,
+    sites.swap_bottles,
+    sites.rename,
+    sites.merge,
+    sites.split,
+    sites.retire,
+    sites.set_details,
+    decisions.dismiss,
+    decisions.undo,
     decisions.history,
     reports.acknowledge,
     reports.render,
@@ -79,7 +90,7 @@ for command in (
     backups.backup,
     backups.restore,
 ):
-    cli.command()(command)
+    cli.command("set" if command is sites.set_details else None)(command)
 cli.add_typer(study.app, name="study")
 
 

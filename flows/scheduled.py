@@ -18,7 +18,7 @@ from hydro_tasks.pipeline import notices, runs
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.records.failures import in_words
 from hydro_tasks.store.database import open_store
-from hydro_tasks.store.mail import queued
+from hydro_tasks.store.mail import queued_ids
 
 from .commands.run import show_story
 
@@ -75,7 +75,7 @@ def _attend(root: Path, kind: str, run_id: str = "") -> Exit:
         for line in lines:
             runs.story.info("%s", line)
     with open_store(project.database) as store:
-        return Exit.MAIL_WAITS if queued(store) else Exit.DONE
+        return Exit.MAIL_WAITS if queued_ids(store) else Exit.DONE
 
 
 if __name__ == "__main__":

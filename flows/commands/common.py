@@ -1,6 +1,6 @@
 """What several commands share: options, the project, and how to show things."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -10,6 +10,7 @@ import typer
 from hydro_tasks.records.delivery import Options
 
 if TYPE_CHECKING:
+    from hydro_tasks.pipeline.signed import Signed
     from hydro_tasks.records.delivery import Receipt
     from hydro_tasks.settings.project import Project
     from hydro_tasks.store.database import Store
@@ -38,6 +39,14 @@ Crs = Annotated[
 Reason = Annotated[
     str, typer.Option("--reason", metavar="TEXT", help="Why; kept with the decision.")
 ]
+By = Annotated[
+    str | None, typer.Option("--by", metavar="NAME", help="Who decides. By default, your login.")
+]
+Sample = Annotated[str, typer.Argument(help="A sample's id, the lab's id for it, or its site.")]
+InCampaign = Annotated[
+    str | None, typer.Option("--campaign", metavar="NAME", help="Only this campaign.")
+]
+Undo = Annotated[bool, typer.Option("--undo", help="Take such a decision back.")]
 
 
 def reading_options(
@@ -61,14 +70,34 @@ def project_of(ctx: typer.Context, optional: bool = False) -> "Project":
 
 @contextmanager
 def current_store(project: "Project") -> Iterator["Store"]:
-    """The project's store, with samples and alerts up to date on the way in and on the way out."""
+    """The project's store, with samples and alerts up to date."""
     from hydro_tasks.pipeline.refresh import refresh
     from hydro_tasks.store.database import open_store
 
     with open_store(project.database) as store:
         refresh(store, project)
         yield store
-        refresh(store, project)
+
+
+def decide(
+    ctx: typer.Context, reason: str, by: str | None, decision: Callable[["Signed"], str]
+) -> None:
+    """Record a decision, and say what it did. One that cannot be carried out is not kept."""
+    from hydro_tasks.pipeline.refresh import refresh
+    from hydro_tasks.pipeline.signed import Signed
+    from hydro_tasks.store.exports import held_samples
+
+    project = project_of(ctx)
+    with current_store(project) as store:
+        signed = Signed(store, reason, by)
+        with store.transaction():
+            done = decision(signed)
+            refresh(store, project)
+        held = len(held_samples(store))
+    say(
+        f"{done}\nThis is decision {signed.number}. Held samples now: {held:,}. "
+        "The models, report and mail follow at the next run."
+    )
 
 
 def say(message: str, err: bool = True) -> None:

@@ -1,34 +1,17 @@
 """Commands for a chemist's decisions. Each is kept with its reason, and none alters a file."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from .common import Reason, current_store, project_of, say
+from .common import By, InCampaign, Reason, Sample, Undo, current_store, decide, project_of, say
 
-if TYPE_CHECKING:
-    from hydro_tasks.store.database import Store
-
-Sample = Annotated[str, typer.Argument(help="A sample's id, or its site.")]
 Parameter = Annotated[str, typer.Argument(help="Such as na, EC or Sodium.")]
 File = Annotated[str, typer.Argument(help="Its name, or its number in `export deliveries`.")]
 Header = Annotated[str, typer.Argument(help="A column's header, or its parameter.")]
-InCampaign = Annotated[
-    str | None, typer.Option("--campaign", metavar="NAME", help="Only this campaign.")
+Cell = Annotated[
+    str | None, typer.Option(metavar="G7", help="Which result, where the sample has several.")
 ]
-Undo = Annotated[bool, typer.Option("--undo", help="Take such a decision back.")]
-
-
-def _decide(ctx: typer.Context, decision: Callable[["Store"], str]) -> None:
-    from hydro_tasks.store.exports import held_samples
-
-    project = project_of(ctx)
-    with current_store(project) as store:
-        done = decision(store)
-    with current_store(project) as store:
-        held = len(held_samples(store))
-    say(f"{done}\nHeld samples now: {held:,}. The models, report and mail follow at the next run.")
 
 
 def release(
@@ -41,15 +24,14 @@ def release(
     ] = None,
     campaign: InCampaign = None,
     undo: Undo = False,
+    by: By = None,
 ) -> None:
     """Let held samples into models and statistics as they are."""
     from hydro_tasks.pipeline import decisions
 
     if not samples and not check:
         raise typer.BadParameter("name the samples, or a check with --check.")
-    _decide(
-        ctx, lambda store: decisions.release(store, samples or [], check, campaign, reason, undo)
-    )
+    decide(ctx, reason, by, lambda s: decisions.release(s, samples or [], check, campaign, undo))
 
 
 def correct(
@@ -59,36 +41,98 @@ def correct(
     value: Annotated[str, typer.Argument(help='Such as 167.2, "<0.5", "7.3 meq/L" or none.')],
     reason: Reason,
     campaign: InCampaign = None,
+    cell: Cell = None,
+    by: By = None,
 ) -> None:
     """Replace one value. The lab's own stays on record."""
     from hydro_tasks.pipeline import decisions
 
-    _decide(ctx, lambda store: decisions.correct(store, sample, campaign, parameter, value, reason))
+    decide(
+        ctx, reason, by, lambda s: decisions.correct(s, sample, campaign, parameter, value, cell)
+    )
+
+
+def reject(
+    ctx: typer.Context,
+    sample: Sample,
+    reason: Reason,
+    parameter: Annotated[str | None, typer.Argument(help="By default, the whole sample.")] = None,
+    campaign: InCampaign = None,
+    cell: Cell = None,
+    by: By = None,
+) -> None:
+    """Take a sample or a result out of alerts, indices and models. It stays on record."""
+    from hydro_tasks.pipeline import decisions
+
+    decide(ctx, reason, by, lambda s: decisions.reject(s, sample, campaign, parameter, cell))
 
 
 def swap(
-    ctx: typer.Context, file: File, header: Header, other_header: Header, reason: Reason
+    ctx: typer.Context,
+    file: File,
+    header: Header,
+    other_header: Header,
+    reason: Reason,
+    by: By = None,
 ) -> None:
     """Swap two columns of a file that has each under the other's header."""
     from hydro_tasks.pipeline import decisions
 
-    _decide(ctx, lambda store: decisions.swap(store, file, header, other_header, reason))
+    decide(ctx, reason, by, lambda signed: decisions.swap(signed, file, header, other_header))
 
 
 def ignore(
-    ctx: typer.Context, file: File, header: Header, reason: Reason, undo: Undo = False
+    ctx: typer.Context,
+    file: File,
+    header: Header,
+    reason: Reason,
+    undo: Undo = False,
+    by: By = None,
 ) -> None:
     """Leave out one column of a file."""
     from hydro_tasks.pipeline import decisions
 
-    _decide(ctx, lambda store: decisions.ignore(store, file, header, reason, undo))
+    decide(ctx, reason, by, lambda signed: decisions.ignore(signed, file, header, undo))
 
 
-def withdraw(ctx: typer.Context, file: File, reason: Reason, undo: Undo = False) -> None:
+def withdraw(
+    ctx: typer.Context, file: File, reason: Reason, undo: Undo = False, by: By = None
+) -> None:
     """Take a whole file out. What it superseded comes back."""
     from hydro_tasks.pipeline import decisions
 
-    _decide(ctx, lambda store: decisions.withdraw(store, file, reason, undo))
+    decide(ctx, reason, by, lambda signed: decisions.withdraw(signed, file, undo))
+
+
+def dismiss(
+    ctx: typer.Context,
+    reason: Reason,
+    questions: Annotated[list[str] | None, typer.Argument(help="Ids, as in `status`.")] = None,
+    check: Annotated[
+        str | None, typer.Option(metavar="NAME", help="All of one kind, such as site_name_shared.")
+    ] = None,
+    by: By = None,
+) -> None:
+    """Close questions, and leave things as they are."""
+    from hydro_tasks.pipeline import decisions
+
+    if not questions and not check:
+        raise typer.BadParameter("name the questions, or a kind with --check.")
+    decide(ctx, reason, by, lambda signed: decisions.dismiss(signed, questions or [], check))
+
+
+def undo(
+    ctx: typer.Context,
+    reason: Reason,
+    decision: Annotated[
+        int | None, typer.Argument(help="Its number in `export decisions`. By default, the last.")
+    ] = None,
+    by: By = None,
+) -> None:
+    """Take back a decision of any kind."""
+    from hydro_tasks.pipeline import decisions
+
+    decide(ctx, reason, by, lambda signed: decisions.undo(signed, decision))
 
 
 def history(

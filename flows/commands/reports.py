@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from .common import current_store, project_of, say
+from .common import By, current_store, decide, project_of, say
 
 Campaign = Annotated[str | None, typer.Argument(help="By default, the latest.")]
 
@@ -16,15 +16,13 @@ def acknowledge(
     parameter: Annotated[
         str | None, typer.Argument(help="Such as no3. By default, all of the site's alerts.")
     ] = None,
+    by: By = None,
 ) -> None:
     """Take a site's open alerts out of the headline, until they worsen."""
-    from hydro_tasks.store import alerts
+    from hydro_tasks.pipeline import decisions
 
-    project = project_of(ctx)
-    with current_store(project) as store:
-        margin_pct = project.settings.alerts.worsened_by_pct
-        parameters = alerts.acknowledge(store, site, parameter, note, margin_pct)
-    say(f"Acknowledged at {site}: {', '.join(parameters)}. The report follows at the next run.")
+    margin_pct = project_of(ctx).settings.alerts.worsened_by_pct
+    decide(ctx, note, by, lambda signed: decisions.acknowledge(signed, site, parameter, margin_pct))
 
 
 def render(
@@ -56,13 +54,11 @@ def resend(
     from hydro_tasks.pipeline.mail import send_queued
 
     project = project_of(ctx)
-    mail = project.settings.mail
-    readers = [mail.reader_at(address) for address in dict.fromkeys(to)] if to else mail.readers
     with current_store(project):
         pass
     letters = Letters(project, campaign)
-    for reader in readers:
-        letters.queue_again(reader)
+    for address in dict.fromkeys(to) if to else [None]:
+        letters.queue_again(address)
     dispatch = send_queued(project)
     for line in dispatch.lines():
         say(line)

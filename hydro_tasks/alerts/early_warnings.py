@@ -54,7 +54,7 @@ def _next_limit(trend: pd.DataFrame, parameter: str, sign: int, rules: list[Rule
     nearest = np.full(len(trend), np.nan)
     for rule in rules:
         if (rule.parameter, rule.sign) == (parameter, sign):
-            applies = trend["site_use"].isin([rule.use, "mixed"]) | (rule.use == "mixed")
+            applies = trend["site_use"].map(rule.applies_to).astype(bool)
             for band in rule.bands:
                 ahead = (
                     applies & (sign * trend["value"] <= sign * band.limit) & (band.level == "act")

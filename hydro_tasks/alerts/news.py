@@ -1,13 +1,18 @@
 """News is the difference between the alerts and what a reader was told."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from hydro_tasks.alerts.ranking import ranked, standings
+from hydro_tasks.alerts.states import ALERT
+from hydro_tasks.records.delivery import SAME_VALUE_WITHIN
 from hydro_tasks.records.mail import News, Told
 from hydro_tasks.records.report import NEWS_STATES, Report
 
-_ALERT = ["site", "rule"]
+# A first mail on a long history names no more of its past exceedances than this.
+MOST_NAMED_AT_FIRST = 2_000
 
 
 def campaign_sizes(report: Report) -> dict[str, list[int]]:
@@ -19,11 +24,22 @@ def warning_keys(report: Report) -> "pd.Series[str]":
     """What tells one early warning from another. A fall is an event, while a trend goes on."""
     found = report.warnings[report.warnings["kind"].isin(["fall", "trend"])]
     when = found["campaign"].where(found["kind"] == "fall", "")
-    return found["kind"] + "|" + found["parameter"] + "|" + when + "|" + found["site"]
+    site_ids = found["site"].map(report.wells["site_id"]).astype("str")
+    return found["kind"] + "|" + found["parameter"] + "|" + when + "|" + site_ids
+
+
+def doubt_keys(report: Report) -> set[str]:
+    """The doubts that are news by themselves: questions, and detections that nothing judges."""
+    unknown = report.doubts.unjudged.query("reason == 'unknown'")
+    return {*report.doubts.questions["question"], *(unknown["subject"] + "|" + unknown["site_id"])}
+
+
+def is_open(alerts: pd.DataFrame) -> "pd.Series[bool]":
+    return (alerts["state"] != "cleared") & ~alerts["retired"]
 
 
 def as_the_report_tells(report: Report) -> News:
-    """The news for a reader who has had no mail."""
+    """The news for a reader of whom nothing is known."""
     return News(
         first=True,
         campaigns=[report.campaign],
@@ -31,33 +47,34 @@ def as_the_report_tells(report: Report) -> News:
         standings=standings(report.alerts),
         corrections=pd.DataFrame(),
         confirmed=pd.DataFrame(),
+        passed=report.passed,
+        counted=report.passed.iloc[:0],
         warnings=report.warnings.loc[warning_keys(report).index],
         has_alert_news=bool(
-            report.alerts["state"].ne("cleared").any() or len(warning_keys(report))
+            is_open(report.alerts).any() or len(warning_keys(report)) or doubt_keys(report)
         ),
     )
 
 
 def _states(report: Report, told: Told, worsened_by_pct: float) -> pd.DataFrame:
     """The alerts, each in its state since the last mail, however many campaigns ago that was."""
-    cleared = told.cleared[told.cleared["site"].isin(report.wells.index)]
-    now = pd.concat([report.alerts, cleared]).drop_duplicates(_ALERT, ignore_index=True)
-    then = now[_ALERT].merge(told.alerts, on=_ALERT, how="left")
-    order = pd.Series(range(len(report.campaigns)), report.campaigns.index)
-    is_open, known = now["state"] != "cleared", then["measured_in"].notna()
-    raised_since = now["raised_in"].map(order) > then["measured_in"].map(order)
-    reopened = now["opened_in"].map(order) > then["measured_in"].map(order)
-    # A second sample or a correction can raise an alert within the campaign that was told.
+    cleared = told.cleared[told.cleared["site"].isin(report.wells.index) & ~told.cleared["retired"]]
+    now = pd.concat([report.alerts[is_open(report.alerts)], cleared])
+    now = now.drop_duplicates(ALERT, ignore_index=True)
+    then = now[[*ALERT, "episode"]].merge(told.episodes, how="left")
+    raised_since = (now["raised_at"] > then["earliest"]) & (now["sample_id"] != then["sample_id"])
+    # Another sample or a correction can raise an alert without a new campaign.
     overtaken = (
-        now["measured_in"].eq(then["measured_in"])
-        & (
-            (now["band"] > then["band"])
-            | (now["times"] >= then["mark_times"] * (1 + worsened_by_pct / 100))
-        )
-        & now["value"].ne(then["value"])
-    )
+        (now["band"] > then["band"])
+        | (now["times"] >= then["mark_times"] * (1 + worsened_by_pct / 100))
+    ) & ~np.isclose(now["value"], then["value"], SAME_VALUE_WITHIN, 0)
     state = np.select(
-        [~is_open, ~known | reopened, raised_since | overtaken, now["state"] == "not resampled"],
+        [
+            now["state"] == "cleared",
+            then["sample_id"].isna(),
+            raised_since | overtaken,
+            now["state"] == "not resampled",
+        ],
         ["cleared", "new", "worsened", "not resampled"],
         "ongoing",
     )
@@ -67,21 +84,34 @@ def _states(report: Report, told: Told, worsened_by_pct: float) -> pd.DataFrame:
         & then["confirmed"].eq(False)
         & now["sample_id"].ne(then["sample_id"])
     )
-    return now.assign(state=state, confirmed_since=confirmed_since)[is_open | known]
+    return now.assign(state=state, confirmed_since=confirmed_since)
 
 
-def news_for(report: Report, told: Told | None, worsened_by_pct: float) -> News:
+def _first_news(report: Report, untold: pd.DataFrame) -> News:
+    is_named = untold["is_over"] | (untold["campaign"] == report.campaign)
+    if is_named.sum() > MOST_NAMED_AT_FIRST:
+        is_named &= (untold["campaign"] == report.campaign) | untold["retired"]
+    news = as_the_report_tells(report)
+    has_news = news.has_alert_news or not untold.empty
+    return replace(
+        news, passed=untold[is_named], counted=untold[~is_named], has_alert_news=has_news
+    )
+
+
+def news_for(report: Report, told: Told, worsened_by_pct: float) -> News:
     """What `report` holds that a reader was not `told`."""
-    if told is None:
-        return as_the_report_tells(report)
+    untold = told.untold[told.untold["site"].isin(report.sites)]
+    if told.is_first:
+        return _first_news(report, untold)
     alerts = ranked(_states(report, told, worsened_by_pct))
-    # A site that has left the reader's groups takes its new values with it.
+    # A site that has left the reader's groups takes its corrections with it.
     corrections = told.corrections[
-        told.corrections["site"].isin(report.wells.index) | told.corrections["value"].isna()
+        told.corrections["site"].isin(report.sites) | told.corrections["is_gone"]
     ]
     keys = warning_keys(report)
     warnings = report.warnings.loc[keys.index[~keys.isin(told.warnings)]]
     changed = alerts["state"].isin([*NEWS_STATES, "cleared"]) | alerts["confirmed_since"]
+    doubts = doubt_keys(report).difference(told.doubts)
     return News(
         first=False,
         campaigns=[
@@ -93,6 +123,10 @@ def news_for(report: Report, told: Told | None, worsened_by_pct: float) -> News:
         standings=standings(alerts),
         corrections=corrections,
         confirmed=alerts[alerts["confirmed_since"]],
+        passed=untold,
+        counted=untold.iloc[:0],
         warnings=warnings,
-        has_alert_news=bool(changed.any() or len(corrections) or len(warnings)),
+        has_alert_news=bool(
+            changed.any() or doubts or sum(map(len, (corrections, untold, warnings)))
+        ),
     )

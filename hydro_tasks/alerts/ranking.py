@@ -9,10 +9,10 @@ _CONCERN_WEIGHTS = {"health": 3.0, "own": 2.0, "irrigation": 1.5, "pipes": 1.0, 
 _STATE_WEIGHTS = {"new": 2.0, "worsened": 2.0, "ongoing": 1.0, "not resampled": 0.5, "cleared": 0.0}
 _UNCONFIRMED_WEIGHT = 0.5
 _OTHER_CAUSES_WEIGHT = 0.25
-_STATES = (*_STATE_WEIGHTS, "acknowledged")
+_STATES = (*_STATE_WEIGHTS, "acknowledged", "retired")
 
 # Whatever its score, an alert of one tier comes before all of the next.
-_ACT, _NOTE, _ACKNOWLEDGED, _CLEARED = range(4)
+_ACT, _NOTE, _ACKNOWLEDGED, _CLEARED, _RETIRED = range(5)
 
 
 def ranked(alerts: pd.DataFrame) -> pd.DataFrame:
@@ -24,13 +24,19 @@ def ranked(alerts: pd.DataFrame) -> pd.DataFrame:
         * (1 + np.log2(alerts["times"].clip(lower=1)))
     )
     tier = np.select(
-        [alerts["state"] == "cleared", alerts["acknowledged"].notna(), alerts["level"] == "note"],
-        [_CLEARED, _ACKNOWLEDGED, _NOTE],
+        [
+            alerts["retired"],
+            alerts["state"] == "cleared",
+            alerts["acknowledged"].notna(),
+            alerts["level"] == "note",
+        ],
+        [_RETIRED, _CLEARED, _ACKNOWLEDGED, _NOTE],
         _ACT,
     )
     scored = alerts.assign(tier=tier, score=score)
     return scored.sort_values(
-        ["tier", "score", "site", "rule"], ascending=[True, False, True, True]
+        ["tier", "score", "site", "rule", "point", "part"],
+        ascending=[True, False, True, True, True, True],
     )
 
 
@@ -42,12 +48,13 @@ def standings(alerts: pd.DataFrame) -> pd.DataFrame:
     top = alerts[alerts["tier"] == alerts.groupby("site")["tier"].transform("min")]
     by_cause = top.groupby(["site", "cause"])["score"].max().groupby("site")
     state = top["state"].mask(top["tier"] == _ACKNOWLEDGED, "acknowledged")
+    state = state.mask(top["tier"] == _RETIRED, "retired")
     # The gravest news gives a site its state. With none, an alert that was seen again does.
     precedence = state.replace("worsened", "new").map(_STATES.index)
     leading = top.assign(state=state)[
         precedence == precedence.groupby(top["site"]).transform("min")
     ]
-    acts = alerts[alerts["level"] == "act"]
+    acts = alerts[(alerts["level"] == "act") & ~alerts["retired"]]
     relieved = acts["state"].eq("cleared").groupby(acts["site"]).all()
     sites = top.groupby("site").agg(tier=("tier", "min"), level=("level", "min"))
     sites = sites.assign(

@@ -27,6 +27,9 @@ class Rule:
     def key(self) -> str:
         return f"{self.limit_set}:{self.parameter}:{self.side}:{self.use}"
 
+    def applies_to(self, site_use: str) -> bool:
+        return "mixed" in (site_use, self.use) or site_use == self.use
+
     @property
     def sign(self) -> int:
         """Times this, a higher value is always a worse one."""
@@ -63,7 +66,7 @@ def health_parameters(settings: AlertSettings, use: str) -> set[str]:
         rule.parameter
         for rule in rules_in_force(settings)
         for band in rule.bands
-        if ("mixed" in (use, rule.use) or use == rule.use)
+        if rule.applies_to(use)
         and (
             band.concern == "health"
             or (band.concern, band.level, rule.use) == ("own", "act", "drinking")

@@ -1,40 +1,107 @@
-"""Carries alerts from one campaign to the next: new, worsened, ongoing, cleared, not resampled."""
+"""Carries alerts from one campaign to the next: new, worsened, ongoing, cleared, not resampled.
+
+An exceedance is cleared by the first sound result after it that meets the limit, at the same point
+and for the same part or the whole. Those that one result clears, or none yet, are one episode.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from hydro_tasks.alerts.verdicts import Verdict, Verdicts
 
-_ALERT = ["site", "rule"]
+ALERT = ["site", "point", "rule", "part"]
 
 # An alert remembers how bad it was when it last was news, so that a slow creep adds up. It keeps
 # a second mark that only confirmed results move, lest a lab's slip hide a true worsening.
-_MEMORY = ["opened_in", "raised_in", "mark_times", "mark_band", "sound_times", "sound_band"]
+_MEMORY = [
+    "opened_in", "opened_at", "raised_in", "raised_at", "mark_times", "mark_band", "sound_times",
+    "sound_band",
+]  # fmt: skip
+_RESULT = [
+    "sample_id", "sampled_on", "sampled_at", "earliest", "measured_in", "value", "qualifier",
+    "other_basis_value", "times", "limit",
+]  # fmt: skip
 
 
-def _compliant(verdicts: Verdicts, watched: pd.DataFrame) -> pd.DataFrame:
-    """For each watched alert, the last sound result that meets its limit."""
-    pairs = watched.merge(verdicts.samples[["site"]].reset_index(names="row"), on="site")
-    row = pairs["row"].to_numpy()
-    rule = pd.Index([rule.key for rule in verdicts.rules]).get_indexer(pd.Index(pairs["rule"]))
-    meets = (verdicts.verdict[row, rule] == Verdict.MEETS) & ~verdicts.held[row]
-    found = verdicts.rows(row[meets], rule[meets])
-    in_order = found.sort_values(["sampled_on", "sample_id"], na_position="first")
-    return in_order.drop_duplicates(_ALERT, keep="last")
+class Alerts(NamedTuple):
+    """A campaign's rows of the derived tables of these names."""
+
+    alerts: pd.DataFrame
+    other_exceedances: pd.DataFrame
 
 
-def _worst(exceeding: pd.DataFrame, compliant: pd.DataFrame) -> pd.DataFrame:
-    """The result that stands for each alert. A later sound resample overrules a doubtful one."""
-    met_on = exceeding[_ALERT].merge(compliant, on=_ALERT, how="left")["sampled_on"]
-    standing = exceeding[exceeding["confirmed"] | ~(met_on > exceeding["sampled_on"])]
-    in_order = standing.sort_values(["band", "confirmed", "times", "sample_id"])
-    return in_order.drop_duplicates(_ALERT, keep="last")
+def _exceedances(verdicts: Verdicts, campaign: str) -> pd.DataFrame:
+    own = verdicts.of_samples(verdicts.samples["campaign"].eq(campaign) & ~verdicts.is_blank)
+    found = verdicts.rows(own & (verdicts.table["verdict"] == Verdict.EXCEEDS))
+    # A duplicate is borne out where its own sample is over the limit too.
+    if (in_duplicate := found["doubt"] == "duplicate").any():
+        visit = [found[name] for name in (*ALERT, "sampled_on")]
+        borne_out = in_duplicate & found["confirmed"].groupby(visit, dropna=False).transform("any")
+        found["doubt"] = found["doubt"].mask(borne_out, "")
+        found["confirmed"] |= borne_out
+    return found
+
+
+def _compliant(verdicts: Verdicts, events: pd.DataFrame) -> pd.DataFrame:
+    """The results that can clear the `events`, each with the `alert` that it is for."""
+    watched = events.drop_duplicates("alert")[[*ALERT, "alert"]]
+    site_of_sample, sites = pd.factorize(verdicts.samples["site"])
+    rules = pd.Index([rule.key for rule in verdicts.rules])
+    is_watched = np.zeros((len(sites) + 1, len(rules)), dtype=bool)
+    # A site that has no sample here is at -1, which is the spare row.
+    at_site = sites.get_indexer(pd.Index(watched["site"]))
+    is_watched[at_site, rules.get_indexer(pd.Index(watched["rule"]))] = True
+    table = verdicts.table
+    found = verdicts.rows(
+        is_watched[site_of_sample[table["sample"]], table["rule"]]
+        & table["verdict"].isin([Verdict.MEETS, Verdict.PART_MEETS])
+        & verdicts.of_samples(~verdicts.held & ~verdicts.is_blank)
+    ).merge(watched, on=ALERT[:3], suffixes=("", "_over"))
+    found = found[found["is_whole"] | (found["part"] == found["part_over"])]
+    # Where another result of the same time is over the limit, a good one proves nothing.
+    over = events[~events["carried"]].sort_values("earliest")
+    over = over.assign(until=over.groupby("alert")["latest"].cummax(), since=over["earliest"])
+    found = pd.merge_asof(
+        found.sort_values("latest"),
+        over[["alert", "since", "until"]],
+        left_on="latest",
+        right_on="since",
+        by="alert",
+    )
+    found = found[~(found["until"] >= found["earliest"])]
+    found = found.sort_values(["earliest", "sample_id", "times"], ascending=[True, True, False])
+    return found[["alert", *_RESULT]].reset_index(drop=True)
+
+
+def _in_episodes(events: pd.DataFrame, compliant: pd.DataFrame) -> pd.DataFrame:
+    """Give each event the row that it is `cleared_by`, or -1, and its episode's number and name."""
+    clearing = compliant[["alert"]].assign(at=compliant["earliest"], cleared_by=compliant.index)
+    events = pd.merge_asof(
+        events.sort_values(["latest", "sample_id"]),
+        clearing,
+        left_on="latest",
+        right_on="at",
+        by="alert",
+        direction="forward",
+        allow_exact_matches=False,
+    ).drop(columns="at")
+    events["cleared_by"] = events["cleared_by"].fillna(-1).astype("int64")
+    events["number"] = events.groupby(["alert", "cleared_by"]).ngroup()
+    episodes = events.groupby("number")
+    name = episodes["episode"].transform("first").fillna(episodes["sample_id"].transform("first"))
+    return events.assign(
+        episode=name,
+        over_until=episodes["latest"].transform("max"),
+        first_at=episodes["earliest"].transform("min"),
+    )
 
 
 def _remembered(
     worst: pd.DataFrame, before: pd.DataFrame, campaign: str, worsened_by_pct: float
 ) -> pd.DataFrame:
-    now = worst.merge(before[_ALERT + _MEMORY], on=_ALERT, how="left")
+    now = worst.drop(columns=_MEMORY).merge(before[["number", *_MEMORY]], on="number", how="left")
     new, sound, has_sound_mark = (
         now["opened_in"].isna(),
         now["confirmed"],
@@ -58,42 +125,47 @@ def _remembered(
     return now.assign(
         state=np.select([new, worse], ["new", "worsened"], "ongoing"),
         opened_in=now["opened_in"].mask(new, campaign),
+        opened_at=now["opened_at"].mask(new, now["first_at"]),
         raised_in=now["raised_in"].mask(news, campaign),
-        measured_in=campaign,
+        raised_at=now["raised_at"].mask(news, now["earliest"]),
     )
-
-
-def _without(alerts: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
-    matched = alerts[_ALERT].merge(others[_ALERT], how="left", indicator=True)["_merge"]
-    return alerts[matched.eq("left_only").to_numpy()]
 
 
 def advance(
     before: pd.DataFrame, verdicts: Verdicts, campaign: str, worsened_by_pct: float
-) -> pd.DataFrame:
+) -> Alerts:
     """The alerts of a campaign, from its `verdicts` and the alerts of the campaign `before`.
 
-    Only a sound result that meets the limit clears an alert. With none, it is not resampled.
+    Where campaigns overlap in time, `verdicts` are also of the earlier ones' later samples.
     """
-    before = before[before["state"] != "cleared"]
-    exceeding = verdicts.where(Verdict.EXCEEDS)
-    doubtful = exceeding.loc[~exceeding["confirmed"], _ALERT]
-    compliant = _compliant(verdicts, pd.concat([before[_ALERT], doubtful]).drop_duplicates())
-    standing = _remembered(_worst(exceeding, compliant), before, campaign, worsened_by_pct)
-    quiet = _without(before, standing)
-    result = [
-        "sample_id",
-        "sampled_on",
-        "value",
-        "qualifier",
-        "other_basis_value",
-        "times",
-        "limit",
-    ]
-    cleared = quiet.drop(columns=result).merge(compliant[_ALERT + result], on=_ALERT)
-    parts = [
-        standing,
-        cleared.assign(state="cleared", confirmed=True, measured_in=campaign),
-        _without(quiet, cleared).assign(state="not resampled"),
-    ]
-    return pd.concat(parts, ignore_index=True).assign(campaign=campaign)
+    carried = before[before["stands"] & (before["state"] != "cleared")]
+    over = _exceedances(verdicts, campaign)
+    events = pd.concat(
+        [carried.assign(latest=carried["over_until"], carried=True), over.assign(carried=False)],
+        ignore_index=True,
+    )
+    events["alert"] = events.groupby(ALERT, sort=False).ngroup()
+    compliant = _compliant(verdicts, events)
+    events = _in_episodes(events, compliant)
+    carried, own = events[events["carried"]], events[~events["carried"]]
+
+    # A result that was taken before the one last shown does not take its place.
+    last_shown = own["number"].map(carried.set_index("number")["earliest"].to_dict())
+    shown = own[~(own["latest"] < last_shown.astype(own["latest"].dtype))]
+    several = shown.duplicated("number", keep=False)
+    ranked = shown[several].sort_values(["band", "confirmed", "times", "sample_id", "qualifier"])
+    worst = pd.concat([shown[~several], ranked.drop_duplicates("number", keep="last")])
+    standing = _remembered(worst, carried, campaign, worsened_by_pct)
+    quiet = carried[~carried["number"].isin(standing["number"])].assign(state="not resampled")
+
+    closed = pd.concat([standing, quiet]).query("cleared_by >= 0")
+    cleared = closed.drop(columns=_RESULT).join(compliant[_RESULT], on="cleared_by")
+    cleared = cleared.assign(state="cleared", confirmed=True, doubt="")
+    parts = [standing, quiet[quiet["cleared_by"] < 0], cleared]
+    alerts = pd.concat(parts, ignore_index=True).assign(campaign=campaign)
+    # An open episode is the last of its alert, and else the one that was cleared last.
+    rank = alerts["cleared_by"].mask(alerts["cleared_by"] < 0, len(compliant))
+    is_last = rank == rank.groupby(alerts["alert"]).transform("max")
+    alerts["stands"] = is_last & ((alerts["cleared_by"] < 0) | (alerts["state"] == "cleared"))
+    others = own.drop(worst.index)[[*over.columns.intersection(before.columns), "episode"]]
+    return Alerts(alerts[before.columns], others.assign(campaign=campaign))

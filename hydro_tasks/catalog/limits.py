@@ -74,3 +74,13 @@ QUANTITIES = {
     "langelier": Quantity("langelier_index", "", "stability", scale=2),
     "buffering": Quantity("buffer_intensity_meq_l_ph", "meq/L/pH", "stability"),
 }
+_CODES_BY_NAME = {
+    **{quantity.column: code for code, quantity in reversed(QUANTITIES.items())},
+    **{p.name.partition(" (")[0].lower(): code for code, p in PARAMETERS.items()},
+    **{code: code for code in QUANTITIES},
+}
+
+
+def quantity_code(name: str) -> str | None:
+    """The code of a quantity, from that code, its column or its English name."""
+    return _CODES_BY_NAME.get(name.strip().lower())

@@ -38,3 +38,8 @@ PARAMETERS = {row["code"]: _parameter(row) for row in read_rows("parameters.csv"
 # A charge balance needs every major ion; a minor one counts where it was reported.
 MAJOR_IONS = ("ca", "mg", "na", "hco3", "cl", "so4")
 MINOR_IONS = ("k", "nh4", "co3", "no3", "f")
+# Filtering a sample takes next to nothing of these out of it.
+SOLUBLE = (*MAJOR_IONS, *MINOR_IONS, "no2", "nox", "po4", "sio2", "br")
+# What a meter or a tape reads at the well, and what a field kit adds to that.
+FIELD_READINGS = ("ph", "ec", "temperature", "do", "orp", "turbidity", "water_level", "tds")
+KIT_READINGS = (*FIELD_READINGS, "alkalinity", "th", "cl")

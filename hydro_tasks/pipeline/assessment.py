@@ -1,14 +1,18 @@
 """Brings sites, campaigns, samples and findings up to date with the facts and the settings."""
 
 import hashlib
+from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from hydro_tasks.pipeline.reading import read_again
 from hydro_tasks.progress import progress
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store import derived, samples
+from hydro_tasks.store.adoption import adopt_sites
 from hydro_tasks.store.clerk import Clerk
 from hydro_tasks.store.database import Store
 
@@ -16,13 +20,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from hydro_tasks.quality.assessment import Rules
-    from hydro_tasks.quality.network import Network
+    from hydro_tasks.quality.network import Facts
     from hydro_tasks.records.arrays import Integers
 
 _STAGE = "samples"
 # Campaigns are checked together up to this size: enough to be quick, and little enough for memory.
 _RECORDS_PER_BATCH = 100_000
-_CAMPAIGN_TABLES = ("samples", "findings", "qualified_values", "record_samples", "unused_results")
+_CAMPAIGN_TABLES = ("samples", "findings", "qualified_values", "record_samples", "result_marks")
 
 
 def own_suites(root: Path) -> dict[str, str]:
@@ -42,51 +46,66 @@ def prepare(store: Store) -> None:
 def _inputs(project: Project) -> str:
     network = {"campaign_period", "campaign_dates", "site_aliases", "same_site_within_m"}
     settings = project.settings.model_dump_json(
-        include={"network": network, "checks": True, "index": True}
+        include={"network": network, "checks": True, "index": True, "alerts": {"default_use"}}
     )
     return hashlib.sha256(f"{settings}{own_suites(project.root)}".encode()).hexdigest()
 
 
-def lay_out_network(
-    store: Store, project: Project, beside: "pd.DataFrame | None" = None
-) -> "Network":
-    """Sort the records into sites and campaigns.
+@dataclass(frozen=True)
+class Known:
+    """A project's records and decisions on sites, which lend a preview its sites."""
 
-    A preview is laid out `beside` the project's own records, which lend it their sites' names.
-    Its campaigns need no dates.
-    """
+    records: "pd.DataFrame"
+    decisions: "pd.DataFrame"
+
+
+def _facts(store: Store, beside: Known | None = None) -> "Facts":
     import pandas as pd
 
+    from hydro_tasks.quality.network import Facts
+    from hydro_tasks.quality.series import describe
+
+    records, decisions = samples.all_records(store), samples.decisions(store)
+    series = describe(samples.series_in_force(store), decisions)
+    if beside is not None and len(known := beside.records):
+        known = known.assign(has_results=False, delivery_id=-known["delivery_id"])
+        later = records.assign(file_id=records["file_id"] + known["file_id"].max())
+        records = pd.concat([known, later], ignore_index=True)
+        decisions = beside.decisions[beside.decisions["file_id"].isna()]
+    return Facts(records, series, decisions, partial(samples.delivered_values, store))
+
+
+def require_order(store: Store, project: Project) -> None:
+    """Raise `UserError` if nothing gives some campaign its place in time."""
     from hydro_tasks.quality.network import lay_out
 
-    records = samples.records_in_force(store)
-    if beside is not None and len(beside):
-        known = beside.assign(has_results=False, delivery_id=-beside["delivery_id"])
-        records = pd.concat([known, records], ignore_index=True)
-    return lay_out(records, project.settings.network, _inputs(project), strict=beside is None)
+    lay_out(_facts(store), project.settings, "", strict=True)
 
 
-def assess(store: Store, project: Project, beside: "pd.DataFrame | None" = None) -> None:
-    """Check and score whichever campaigns are stale. With none, this costs next to nothing."""
+def assess(store: Store, project: Project, beside: Known | None = None) -> None:
+    """Check and score whichever campaigns are stale. With none, this costs next to nothing.
+
+    A preview is assessed `beside` what its project knows, and its campaigns need no dates.
+    """
     prepare(store)
+    read_again(store, project)
     version = samples.facts_version(store) + _inputs(project)
     if samples.assessed_version(store) == version:
         return
-    from hydro_tasks.catalog.parameters import PARAMETERS
     from hydro_tasks.quality.assessment import Rules
-    from hydro_tasks.quality.network import decided_series
+    from hydro_tasks.quality.network import lay_out
     from hydro_tasks.quality.suites import from_user
 
     own = [e for file, text in own_suites(project.root).items() for e in from_user(file, text)]
-    network, decisions = lay_out_network(store, project, beside), samples.decisions(store)
-    series = decided_series(samples.series_in_force(store), decisions)
-    units = {code: parameter.unit for code, parameter in PARAMETERS.items()}
-    series["stored_unit"] = series["parameter"].map(units).astype("str").fillna(series["unit"])
-    releases = decisions[decisions["action"].isin(["release", "hold"])]
+    facts = _facts(store, beside)
+    network = lay_out(facts, project.settings, _inputs(project), strict=beside is None)
+    rules, series = Rules(project.settings, own, facts.decisions, network.questions), facts.series
+    del facts  # Its records are as large as the network's.
+    tables = {"sites": network.sites, "site_names": network.site_names, "series": series}
     with store.transaction():
-        tables = {"sites": network.sites, "campaigns": network.campaigns, "series": series}
-        samples.replace_tables(store, tables)
-        _rebuild(store, network.records, series, Rules(project.settings, own, releases))
+        samples.replace_tables(store, tables | {"campaigns": network.campaigns})
+        _rebuild(store, network.records, series, rules)
+        adopt_sites(store)
         samples.mark_assessed(store, version)
 
 
@@ -118,9 +137,10 @@ def _rebuild(store: Store, records: "pd.DataFrame", series: "pd.DataFrame", rule
     batches = _batches(records, stale)
     parts = (records.take(rows) for rows in batches)
     with Clerk() as clerk:
-        fetched = clerk.fetched(parts, lambda own: samples.results_of(store, own, series))
+        fetched = clerk.fetched(parts, lambda own: samples.results_of(store, own))
         for own, results in progress(fetched, "Checking samples", len(batches)):
-            batch, names = assemble(own, series, results), list(own["campaign"].unique())
+            batch = assemble(own, series, results, rules.decisions)
+            names = list(own["campaign"].unique())
             if len(batch.samples):
                 tables = assess_batch(batch, memory, rules)
                 clerk.write(derived.replace_campaigns, store, _STAGE, "", names, tables)

@@ -11,11 +11,14 @@ from itertools import count
 from pathlib import Path
 
 from hydro_tasks.pipeline import vitals
+from hydro_tasks.pipeline.outbox import write_to_outbox
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.settings.project import SETTINGS_FILE, Project, Settings
 from hydro_tasks.store import database, restoring
 
-_FOLDERS = ("archive", "refused", "reports", "outbox", "models", "expectations", "translations")
+_FOLDERS = (
+    "archive", "arrivals", "refused", "reports", "outbox", "models", "expectations", "translations",
+)  # fmt: skip
 
 
 def _new_name(folder: Path, stem: str, suffix: str) -> Path:
@@ -132,7 +135,7 @@ def restore(root: Path, file: Path) -> list[str]:
                 in_doubt = restoring.take_over(store, _mail_history(project.database))
             kept = _keep_replaced(project)
             for mail_id, message in in_doubt:
-                (project.folder("outbox") / f"{mail_id:04d}-restored.eml").write_bytes(message)
+                write_to_outbox(project, mail_id, "restored", message)
             for path in sorted(scratch.rglob("*")):
                 if path.is_file() and path != staged:
                     target = project.root / path.relative_to(scratch)

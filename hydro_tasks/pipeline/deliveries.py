@@ -1,13 +1,15 @@
 """Records files as deliveries. A file that is refused changes nothing, and stops no other."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from hydro_tasks.catalog.messages import word
-from hydro_tasks.pipeline import inbox, notices
-from hydro_tasks.pipeline.assessment import lay_out_network, prepare
+from hydro_tasks.pipeline import archive, inbox, notices, refused
+from hydro_tasks.pipeline.assessment import prepare, require_order
+from hydro_tasks.pipeline.reading import read
 from hydro_tasks.progress import progress
-from hydro_tasks.records.delivery import Layouts, Options, Reading, Receipt
+from hydro_tasks.records.delivery import Arrival, Layouts, Options, Reading, Receipt
 from hydro_tasks.records.errors import Refusal, UserError
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store import deliveries
@@ -31,10 +33,9 @@ def _loaded_receipt(file: str, reading: Reading) -> Receipt:
 def _repeat_receipt(file: str, earlier: Earlier | None, options: Options) -> Receipt | None:
     """The receipt of bytes that need no new reading."""
     if earlier and earlier.withdrawn:
-        return Receipt(
-            file, f"was withdrawn; to use it again: wellwatch withdraw --undo {earlier.file_id}"
-        )
-    if earlier and options in (Options(), earlier.options):
+        command = f"wellwatch withdraw --undo {earlier.arrival.file_id}"
+        return Receipt(file, f"was withdrawn; to use it again: {command}")
+    if earlier and earlier.arrival.options.then(options) == earlier.arrival.options:
         return Receipt(
             file, "already loaded" + ("" if earlier.file == file else f" as {earlier.file}")
         )
@@ -57,20 +58,13 @@ def repeats(store: Store, paths: Sequence[Path], options: Options) -> list[Recei
     return receipts
 
 
-def _read(
-    files: Mapping[str, bytes], options: Options, project: Project, known: Layouts, keep: bool
-) -> Reading:
-    from hydro_tasks.intake.reader import read_delivery
-
-    try:
-        return read_delivery(files, options, project.settings.reading, known, needs_campaign=keep)
-    except UserError:
-        raise
-    except Exception as error:  # Or one odd file would block the inbox for ever.
-        raise Refusal(
-            f"{next(iter(files))}: it could not be read ({type(error).__name__}: {error}). "
-            "Save it again as .xlsx or .csv."
-        ) from error
+def _arrival(store: Store, project: Project, sha256: str) -> Arrival:
+    """That of bytes which the store does not have, though it may have had them before a restore."""
+    taken, noted = deliveries.file_ids(store), archive.arrival_of(project, sha256)
+    if noted and noted.file_id not in taken:
+        return noted
+    file_id = max([archive.last_file_id(project), *taken]) + 1
+    return Arrival(file_id, sha256, deliveries.now(), Options())
 
 
 def record(
@@ -86,17 +80,19 @@ def record(
     earlier = deliveries.earlier_delivery(store, sha256)
     if receipt := _repeat_receipt(file, earlier, options):
         return receipt
-    known = (layouts or {}) | deliveries.known_layouts(store)
-    reading = _read(files, options, project, known, keep)
+    arrival = (
+        earlier.arrival if earlier else _arrival(store, project if keep else Project.none(), sha256)
+    )
+    arrival = replace(arrival, options=arrival.options.then(options))
+    known, settings = (layouts or {}) | deliveries.known_layouts(store), project.settings.reading
+    reading = read(files, arrival.options, settings, known, needs_campaign=keep)
     with store.transaction():
-        folder = earlier.archived_as if earlier else sha256[:16]
-        deliveries.append_delivery(
-            store, reading, sha256, folder, options, earlier.file_id if earlier else None
-        )
+        read_at = deliveries.now() if earlier else arrival.received_at
+        deliveries.append_delivery(store, reading, arrival, settings.model_dump(), read_at)
         if keep:
             _require_order(store, project, reading, file)
-            if not earlier:
-                inbox.archive(project, folder, files)
+            archive.keep(project, arrival, files)
+            archive.note_arrival(project, arrival)
     return _loaded_receipt(file, reading)
 
 
@@ -104,7 +100,7 @@ def _require_order(store: Store, project: Project, reading: Reading, file: str) 
     """A campaign that has a name but no dates must get its place in time from somewhere."""
     if (reading.records.groupby("campaign")["sampled_on"].count() == 0).any():
         try:
-            lay_out_network(store, project)
+            require_order(store, project)
         except UserError as error:
             raise Refusal(f"{file}: {error}") from None
 
@@ -112,16 +108,21 @@ def _require_order(store: Store, project: Project, reading: Reading, file: str) 
 def _record_kept(project: Project, files: Mapping[str, bytes], options: Options) -> Receipt:
     with open_store(project.database) as store:
         prepare(store)
-        return record(store, project, files, options)
+        receipt = record(store, project, files, options)
+    refused.settle(project, files)
+    return receipt
 
 
 def record_files(project: Project, paths: Sequence[Path], options: Options) -> list[Receipt]:
     """Record the named files, which stay where they are."""
     receipts = []
     for group in progress(inbox.deliveries_among(paths), "Reading files"):
+        files = {}
         try:
-            receipts.append(_record_kept(project, inbox.read_files(group), options))
+            files = inbox.read_files(group)
+            receipts.append(_record_kept(project, files, options))
         except Refusal as refusal:
+            refused.copy_in(project, files, str(refusal))
             receipts.append(refusal_receipt(inbox.shown_name(group[0]), refusal))
     return receipts
 
@@ -143,7 +144,7 @@ def _take(project: Project, group: Sequence[inbox.Entry], options: Options) -> R
             return None
         receipt = refusal_receipt(inbox.shown_name(paths[0]), refusal)
         notices.note_refusal(project, receipt, inbox.digest(files))
-        inbox.set_aside(project, paths, str(refusal))
+        refused.move_in(project, paths, str(refusal))
     else:
         if unchanged():
             inbox.remove(paths)
@@ -152,7 +153,7 @@ def _take(project: Project, group: Sequence[inbox.Entry], options: Options) -> R
 
 def record_inbox(project: Project, options: Options) -> Iterator[Receipt]:
     """Record the inbox's whole files. Each then leaves it, for the archive or for refused/."""
-    inbox.drop_spent_notes(project)
+    refused.drop_spent_notes(project)
     whole = {entry.path: entry for entry in inbox.settled(project)}
     for group in progress(inbox.deliveries_among(whole), "Reading files"):
         ready = whole.keys() >= set(group)

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 from hydro_tasks.catalog.messages import word
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.store.database import Store
-from hydro_tasks.store.exports import read_parts, read_table
+from hydro_tasks.store.exports import open_questions, read_parts, read_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 def _worded(name: str, table: "pd.DataFrame") -> "pd.DataFrame":
-    if name != "findings":
+    if name not in ("findings", "questions"):
         return table
     pairs = zip(table["check"], table["arguments"], strict=True)
     messages = [word(check, json.loads(arguments)) for check, arguments in pairs]
@@ -34,3 +34,11 @@ def public_parts(store: Store, name: str, for_map: bool = False) -> Iterator["pd
             raise UserError("That table has no sites to put on a map. Use .csv, .xlsx or .parquet.")
         placed = part if sites is None or "latitude" in part else part.merge(sites, "left", "site")
         yield _worded(name, placed)
+
+
+def question_lines(store: Store) -> list[str]:
+    """The open questions, each after the id that dismisses it."""
+    return [
+        f"{question} {site}, {file} {cell}: {word(check, json.loads(arguments))}"
+        for question, site, check, arguments, file, cell in open_questions(store)
+    ]

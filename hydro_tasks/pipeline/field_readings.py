@@ -48,11 +48,10 @@ def _samples(seen: Preview) -> pd.DataFrame:
 
 
 def _health_unknown(
-    samples: pd.DataFrame, seen: Preview, stored_uses: dict[str, str], settings: AlertSettings
+    samples: pd.DataFrame, seen: Preview, settings: AlertSettings
 ) -> "pd.Series[bool]":
     """Where health limits apply, unless the row is a full analysis with a result for one."""
-    # The project outranks the screened files, which may only speak for sites with no use yet.
-    uses = dict(seen.sites[["site", "site_use"]].dropna().to_numpy()) | stored_uses
+    uses = dict(seen.sites[["site", "site_use"]].dropna().to_numpy())
     codes = health_parameters(settings, "mixed")
     values = samples.reindex(columns=[QUANTITIES[code].column for code in codes])
     # A non-detect with no limit is a result too, though it has no value.
@@ -82,8 +81,7 @@ def screen_readings(seen: Preview, project: Project, budget: int | None = None) 
         assess(store, project)
         earlier = _earlier(stored.campaigns(store), seen)
         screener = screener_before(store, project, len(earlier) + 1)
-        uses = stored.stated_uses(store)
-    samples["health_unknown"] = _health_unknown(samples, seen, uses, project.settings.alerts)
+    samples["health_unknown"] = _health_unknown(samples, seen, project.settings.alerts)
     table = screener.screen(samples, budget).join(samples[["site", "sample_id", "campaign"]])
     visits = Visits.of(samples)
     return Screening(

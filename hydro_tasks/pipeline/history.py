@@ -4,10 +4,11 @@ import pandas as pd
 
 from hydro_tasks.catalog.words import site_key
 from hydro_tasks.pipeline import selection
+from hydro_tasks.pipeline.signed import CELL
 from hydro_tasks.store import decisions, samples
 from hydro_tasks.store.database import Store
 
-_PLACE = ["file_id", "sheet_no", "row_no", "column_no"]
+_STATES = {"superseded": "superseded", "rejected": "rejected", "used": "in use"}
 
 
 def _shown(qualifier: object, value: float, unit: str) -> str:
@@ -18,37 +19,33 @@ def _shown(qualifier: object, value: float, unit: str) -> str:
 
 
 def history_lines(store: Store, name: str, campaign: str | None, parameter: str) -> list[str]:
-    code = selection.parameter_code(parameter)
-    chosen = selection.named_samples(selection.in_campaign(store, campaign), name)
-    results = decisions.sample_results(store, list(chosen["sample_id"]), code)
-    corrections = samples.decisions(store).query("action == 'correct'")
+    chosen = selection.named_samples(store, selection.in_campaign(store, campaign), name)
+    results = decisions.sample_results(store, list(chosen["sample_id"]))
+    results = selection.results_for(results, parameter)
+    code = results["parameter"].iloc[0] if len(results) else selection.parameter_code(parameter)
+    fixes = samples.decisions(store).query("action in ('correct', 'reject')")
     lines = []
     for sample_id, status in chosen[["sample_id", "status"]].to_numpy():
         own = results[results["sample_id"] == sample_id].to_dict("records")
         lines.append(f"{sample_id} ({status})" + ("" if own else f": no result for {code}"))
         for result in own:
-            state = (
-                "in use" if result["used"] else "superseded" if result["superseded"] else "not used"
-            )
+            state = next((said for mark, said in _STATES.items() if result[mark]), "also judged")
             lines.append(
                 f"  {state}: {_shown(result['qualifier'], result['value'], result['unit'])}, from "
                 + '{file} {cell}, written "{as_written}" under "{header}"'.format_map(result)
             )
-            here = corrections[(corrections[_PLACE] == [result[key] for key in _PLACE]).all(axis=1)]
-            for fix in here.to_dict("records"):
-                value = _shown(
-                    fix["qualifier"],
-                    fix["number"] * result["factor"] + result["shift"],
-                    result["unit"],
-                )
-                lines.append(
-                    f"    corrected to {value} on {fix['decided_at']:%Y-%m-%d}: {fix['reason']}"
-                )
-    site = site_key(chosen["site"].iloc[0])
+            is_here = (fixes[CELL] == [result[key] for key in CELL]).all(axis=1)
+            for fix in fixes[is_here | (fixes["line_no"] == result["line_no"])].to_dict("records"):
+                value = _shown(fix["qualifier"], fix["number"], result["unit"])
+                what = f"corrected to {value}" if fix["action"] == "correct" else "rejected"
+                by = f" by {fix['decided_by']}" if isinstance(fix["decided_by"], str) else ""
+                lines.append(f"    {what} on {fix['decided_at']:%Y-%m-%d}{by}: {fix['reason']}")
+    names = decisions.site_names(store)
+    keys = {site_key(name) for name in names["name"][names["site"] == chosen["site"].iloc[0]]}
     for result in (
         decisions.results_out_of_force(store, code).dropna(subset="site").to_dict("records")
     ):
-        if site_key(result["site"]) == site:
+        if site_key(result["site"]) in keys:
             state = {"withdraw": "withdrawn", "ignore": "ignored"}[result["why"]]
             lines.append(
                 f"{state}: "

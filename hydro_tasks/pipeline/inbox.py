@@ -1,15 +1,13 @@
-"""A project's files: which are waiting, which belong together, and where they go afterwards."""
+"""A project's inbox: which files are waiting, and which belong together."""
 
 import hashlib
 import os
 import re
-import shutil
 import stat
 import sys
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Self
 
@@ -17,9 +15,6 @@ from hydro_tasks.intake.limits import MAX_FILE_MB, SPLIT_IT
 from hydro_tasks.progress import console
 from hydro_tasks.records.errors import Refusal
 from hydro_tasks.settings.project import Project
-
-NOTE_ENDING = ".why.txt"
-WHAT_TO_DO = "Nothing of this file was loaded. Mend it, and put it in the inbox again."
 
 _NOT_A_DELIVERY = re.compile(
     r"(?is)[.~].*|.*(?:~|\.(?:te?mp|(?:file)?part|partial|(?:cr)?download|lock|lck|swp))"
@@ -170,42 +165,9 @@ def digest(files: Mapping[str, bytes]) -> str:
     return hashed.hexdigest()
 
 
-def archive(project: Project, folder: str, files: Mapping[str, bytes]) -> None:
-    """Have the very bytes that were read on the disk before the store counts on them."""
-    target = project.folder("archive") / folder
-    target.mkdir(exist_ok=True)
-    for name, content in files.items():
-        with (target / name).open("wb") as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
-
-
 def remove(paths: Iterable[Path]) -> None:
     """Take stored files out of the inbox."""
     for path in paths:
         if sys.platform == "win32":  # It does not delete a read-only file.
             path.chmod(stat.S_IWRITE)
         path.unlink()
-
-
-def set_aside(project: Project, paths: Iterable[Path], why: str) -> None:
-    """Move refused files out of the inbox, each beside a note. No earlier one is overwritten."""
-    folder = project.folder("refused")
-    note = f"{why}\n\n{WHAT_TO_DO}\n"
-    for path in paths:
-        # Short enough, in bytes, to leave room for the number and the note's ending.
-        stem, suffix = (os.fsencode(part) for part in (path.stem, path.suffix))
-        start, end = stem[:200].decode(errors="ignore"), suffix[:20].decode(errors="ignore")
-        names = (f"{start}-{n}{end}" if n > 1 else f"{start}{end}" for n in count(1))
-        target = next(folder / name for name in names if not (folder / name).exists())
-        target.with_name(f"{target.name}{NOTE_ENDING}").write_text(note, "utf-8", "replace")
-        shutil.move(path, target)
-
-
-def drop_spent_notes(project: Project) -> None:
-    """Delete the notes whose files have left refused/. A user's file may be named like one."""
-    for note in project.root.glob(f"refused/*{NOTE_ENDING}"):
-        file = note.with_name(note.name.removesuffix(NOTE_ENDING) or note.name)
-        if not file.exists() and note.read_bytes().rstrip().endswith(WHAT_TO_DO.encode()):
-            note.unlink()

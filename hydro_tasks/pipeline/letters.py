@@ -2,19 +2,27 @@
 
 from pathlib import Path
 
-from hydro_tasks.alerts.news import as_the_report_tells, campaign_sizes, news_for, warning_keys
-from hydro_tasks.pipeline import reports
+from hydro_tasks.alerts.news import (
+    as_the_report_tells,
+    campaign_sizes,
+    doubt_keys,
+    is_open,
+    news_for,
+    warning_keys,
+)
+from hydro_tasks.pipeline import readers, reports
 from hydro_tasks.records.errors import UserError
-from hydro_tasks.records.mail import News
+from hydro_tasks.records.mail import News, Reader
 from hydro_tasks.records.report import Report
 from hydro_tasks.reporting.campaign import campaign_page
 from hydro_tasks.reporting.message import Attachment, attachment, compose
-from hydro_tasks.settings.mail import Recipient
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store import mail as stored
+from hydro_tasks.store import told
 from hydro_tasks.store.alerts import campaign_names
-from hydro_tasks.store.database import open_store
+from hydro_tasks.store.database import Store, open_store
 from hydro_tasks.store.reports import campaign_list
+from hydro_tasks.store.service import site_groups
 
 
 class Letters:
@@ -24,6 +32,7 @@ class Letters:
         """`campaign` is the latest one unless it is named."""
         with open_store(project.database) as store:
             names = campaign_names(store)
+            self.readers = readers.all_readers(project, site_groups(store))
         if not names:
             raise UserError("There is no campaign yet. Load a file with: wellwatch run FILE")
         if campaign is not None and campaign not in names:
@@ -49,7 +58,7 @@ class Letters:
         self._pages[(), t.code, False] = path.read_text("utf-8")
         return path
 
-    def _message(self, reader: Recipient, report: Report, news: News) -> tuple[str, bytes]:
+    def _message(self, reader: Reader, report: Report, news: News) -> tuple[str, bytes]:
         t = reports.language_of(self._project, reader.language)
         view = (report.groups, t.code, reader.alerts_only)
         if view not in self._attachments:
@@ -59,35 +68,47 @@ class Letters:
                 name, self._pages.pop(view, "") or campaign_page(*parts)
             ) or attachment(name, campaign_page(*parts, with_well_pages=False))
         sender = self._project.settings.mail.sender
-        message = compose(t, report, news, sender, reader.address, self._attachments[view])
+        message = compose(t, report, news, sender, reader, self._attachments[view])
         return str(message["Subject"]), message.as_bytes()
 
-    def queue_news(self, reader: Recipient) -> None:
-        """Queue a mail if the report holds anything that this reader wants and was not told."""
-        report = self._report(tuple(sorted(reader.groups)))
-        if report.wells.empty:
-            return
-        with open_store(self._project.database) as store:
-            told = stored.told_to(store, reader.audience)
-        news = news_for(report, told, self._project.settings.alerts.worsened_by_pct)
-        if not (news.has_alert_news or (news.campaigns and not reader.alerts_only)):
-            return
-        subject, message = self._message(reader, report, news)
-        with open_store(self._project.database) as store, store.transaction():
-            stored.note_told(
-                store,
-                stored.queue(store, reader.address, subject, message),
-                reader.audience,
-                campaign_sizes(report),
-                warning_keys(report).tolist(),
-                report.alerts[report.alerts["state"] != "cleared"],
-                news.corrections,
-            )
+    def _queue(self, store: Store, reader: Reader, letter: tuple[str, bytes]) -> int:
+        sites = self._report(reader.groups).sites if reader.groups else ()
+        return stored.queue(store, reader.address, *letter, reader.audience or None, sites)
 
-    def queue_again(self, reader: Recipient) -> None:
-        """Queue the report, news or not. What the reader counts as told does not change."""
-        report = self._report(tuple(sorted(reader.groups)))
-        if not report.wells.empty:
-            subject, message = self._message(reader, report, as_the_report_tells(report))
-            with open_store(self._project.database) as store:
-                stored.queue(store, reader.address, subject, message)
+    def queue_news(self, reader: Reader) -> None:
+        """Queue a mail if the report holds anything that this reader wants and was not told."""
+        report, settings = self._report(reader.groups), self._project.settings
+        margin_pct = settings.alerts.worsened_by_pct
+        # Mail in the outbox has reached nobody, once there is a server to send it through.
+        by_server = bool(settings.mail.host and reader.address)
+        with open_store(self._project.database) as store:
+            known = told.told_to(store, reader.audience, by_server, margin_pct)
+        news = news_for(report, known, margin_pct)
+        wants_campaign = news.campaigns and len(report.wells) and not reader.alerts_only
+        if not (news.has_alert_news or wants_campaign):
+            return
+        letter = self._message(reader, report, news)
+        with open_store(self._project.database) as store, store.transaction():
+            mail_id = self._queue(store, reader, letter)
+            keys = (warning_keys(report).tolist(), sorted(doubt_keys(report)))
+            told.note_mail(store, mail_id, reader.audience, campaign_sizes(report), *keys)
+            for told_as, results in {
+                "open": report.alerts[is_open(report.alerts)],
+                "past": news.passed,
+                "counted": news.counted,
+                "correction": news.corrections,
+            }.items():
+                told.note_results(store, mail_id, told_as, results)
+
+    def queue_again(self, address: str | None = None) -> None:
+        """Queue the report, news or not. What its readers count as told does not change."""
+        chosen = [reader for reader in self.readers if reader.is_recipient]
+        if address is not None:
+            listed = self._project.settings.mail.recipient_at(address)
+            chosen = [r for r in chosen if listed and r.audience == listed.audience]
+        for reader in chosen or [Reader(address, audience="")]:
+            report = self._report(reader.groups)
+            if not report.wells.empty:
+                letter = self._message(reader, report, as_the_report_tells(report))
+                with open_store(self._project.database) as store:
+                    self._queue(store, reader, letter)

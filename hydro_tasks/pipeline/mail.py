@@ -1,21 +1,35 @@
 """Empties the mail queue: over SMTP, or into outbox/ where there is no server or recipient."""
 
-import re
-from pathlib import Path
-
 from filelock import FileLock
 
+from hydro_tasks.pipeline import readers
+from hydro_tasks.pipeline.outbox import write_to_outbox
 from hydro_tasks.records.mail import Dispatch, Waiting
 from hydro_tasks.reporting import smtp
-from hydro_tasks.reporting.saving import save
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store import mail as stored
-from hydro_tasks.store.database import open_store
+from hydro_tasks.store.database import Store, open_store
+from hydro_tasks.store.derived import built_by_this_code
+from hydro_tasks.store.service import site_groups
 
 
-def _write(project: Project, mail_id: int, address: str | None, message: bytes) -> Path:
-    name = re.sub(r"[^\w.@-]", "_", address or "report")[:100]
-    return save(project.folder("outbox") / f"{mail_id:04d}-{name}.eml", message)
+def _cancel_misdirected(store: Store, project: Project) -> None:
+    """Whoever was removed, or is no longer to see one of its sites, must not get what waited."""
+    is_laid_out = built_by_this_code(store)
+    known = readers.all_readers(project, site_groups(store) if is_laid_out else {"": ""})
+    by_audience = {reader.audience: reader for reader in known}
+    limited = {r.address.lower() for r in known if r.address and r.groups and r.is_recipient}
+    trusted = {*readers.operators(project), *(r.address for r in known if not r.groups)}
+    for mail_id, address, written_for, groups in stored.queued(store, is_laid_out):
+        if written_for is None:
+            is_theirs = (address or "").lower() not in limited
+        elif written_for == stored.OPERATORS:
+            is_theirs = address is None or address in trusted
+        else:
+            reader = by_audience.get(written_for)
+            is_theirs = reader is not None and all(readers.covers(reader, g) for g in groups)
+        if not is_theirs:
+            stored.finish(store, mail_id, "cancelled")
 
 
 def send_queued(project: Project) -> Dispatch:
@@ -25,26 +39,20 @@ def send_queued(project: Project) -> Dispatch:
     same Message-ID, but never lose it.
     """
     settings = project.settings.mail
-    audiences = {reader.audience for reader in settings.readers}
     done, server_fault = Dispatch(), None
     with FileLock(project.root / "mail.lock"):
         with open_store(project.database) as store:
-            queue = []
-            for mail_id, address, audience in stored.queued(store):
-                # A reader who was removed, or given other groups, must not get what waited.
-                if audience is None or audience in audiences:
-                    queue.append((mail_id, address))
-                else:
-                    stored.finish(store, mail_id, "cancelled")
+            _cancel_misdirected(store, project)
+            queue = stored.queued(store, with_groups=False)
         if not queue:
             return done
-        for mail_id, address in queue:
+        for mail_id, address, *_ in queue:
             with open_store(project.database) as store:
                 subject, message = stored.queued_message(store, mail_id)
             outcome, fault = "sent", None
             if not settings.host or not address:
                 outcome = "written"
-                done.written.append(_write(project, mail_id, address, message))
+                done.written.append(write_to_outbox(project, mail_id, address or "report", message))
             elif not (fault := server_fault):
                 try:
                     smtp.send(settings, project.root, address, message)

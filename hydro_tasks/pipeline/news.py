@@ -5,6 +5,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from hydro_tasks.pipeline import refused
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store.alerts import campaign_names
@@ -16,6 +17,7 @@ def _fingerprint(store: Store, project: Project) -> str:
     digest = hashlib.sha256(
         (shown_fingerprint(store) + project.settings.model_dump_json()).encode()
     )
+    digest.update(repr(refused.waiting_names(project)).encode())
     boundary = project.root / (project.settings.report.boundary or "")
     for path in [boundary, *sorted(project.root.glob("translations/*.toml"))]:
         if path.is_file():
@@ -43,7 +45,7 @@ def queue_news(project: Project) -> Path | None:
         letters = Letters(project, names[-1])
         path = letters.write_report()
         faults = []
-        for reader in project.settings.mail.readers:
+        for reader in letters.readers:
             try:
                 letters.queue_news(reader)
             except UserError as error:  # One reader's settings must not hold up the others' mail.

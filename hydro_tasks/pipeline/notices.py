@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from itertools import pairwise
 from pathlib import Path
 
-from hydro_tasks.pipeline import inbox, vitals
+from hydro_tasks.pipeline import inbox, readers, refused, vitals
 from hydro_tasks.records.delivery import Receipt
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.records.mail import Dispatch
@@ -23,14 +23,8 @@ from hydro_tasks.store.restoring import end_repeats
 _DAY, _MONTH = timedelta(days=1), timedelta(days=30)
 _FAILED = "A run failed"
 _CAMPAIGNS_REMEMBERED = 7
-_GROUPS_LISTED = 40
+_GROUPS_LISTED, _SITES_LISTED = 40, 10
 _LONGEST_PAUSE_OF_A_NEW_NETWORK = timedelta(days=365)
-
-
-def _operators(project: Project) -> Sequence[str | None]:
-    """With None for the outbox. A reader of one group must not learn of the others' wells."""
-    whole = [r.address for r in project.settings.mail.recipients if not r.groups]
-    return project.settings.service.operators or whole or [None]
 
 
 def _letter(
@@ -52,8 +46,9 @@ def _queue(store: Store, project: Project) -> None:
     """One mail to each operator, of all that is new."""
     with store.transaction():
         if notices := stored.take_notices(store):
-            for address in _operators(project):
-                mail_store.queue(store, address, *_letter(project, address, notices))
+            for address in readers.operators(project):
+                subject, message = _letter(project, address, notices)
+                mail_store.queue(store, address, subject, message, mail_store.OPERATORS)
 
 
 def _note(store: Store, topic: str, headline: str, detail: str, quiet: timedelta) -> None:
@@ -63,7 +58,7 @@ def _note(store: Store, topic: str, headline: str, detail: str, quiet: timedelta
 
 
 def note_refusal(project: Project, receipt: Receipt, digest: str) -> None:
-    detail = "\n".join([*receipt.details, "", f"It is in refused/. {inbox.WHAT_TO_DO}"])
+    detail = "\n".join([*receipt.details, "", f"It is in refused/. {refused.WHAT_TO_DO}"])
     with open_store(project.database) as store:
         topic = f"refused {receipt.file} {digest}"
         _note(store, topic, f"{receipt.file} was refused", detail, _DAY)
@@ -101,11 +96,26 @@ def unknown_groups(store: Store, project: Project) -> list[str]:
     ]
 
 
+def uncovered_alerts(store: Store, project: Project) -> list[str]:
+    """Says which sites have an open alert that is in no recipient's groups."""
+    if not project.settings.mail.recipients:
+        return []
+    sites = stored.alerted_sites(store, readers.uncovered(project, stored.site_groups(store)))
+    more = f" and {len(sites) - _SITES_LISTED:,} more" * (len(sites) > _SITES_LISTED)
+    told = "the operators" if project.settings.service.operators else "nobody but outbox/"
+    problem = (
+        f"No recipient's groups cover {', '.join(sites[:_SITES_LISTED])}{more}, whose open alerts "
+        f"go to {told}. Give them a group with `wellwatch set`, or mend mail.recipients."
+    )
+    return [problem] if sites else []
+
+
 def _note_silences(store: Store, project: Project) -> None:
-    if built_by_this_code(store) and (late := overdue(store, project)):
+    is_built = built_by_this_code(store)
+    if is_built and (late := overdue(store, project)):
         advice = "Ask the lab, look in refused/, or set service.overdue_after_days."
         _note(store, late, "A campaign is overdue", f"{late}\n{advice}", _MONTH)
-    for unknown in unknown_groups(store, project) if built_by_this_code(store) else ():
+    for unknown in unknown_groups(store, project) if is_built else ():
         _note(store, unknown, "A recipient's group has no sites", unknown, _MONTH)
     for entry in inbox.stuck(project, _DAY.total_seconds()):
         _note(store, entry.why_left, "The inbox holds something unread", entry.why_left, _MONTH)
@@ -122,8 +132,8 @@ def send_mail(project: Project, faults: Sequence[str] = ()) -> Dispatch:
             _note(store, _failure(faults), _FAILED, _failure(faults), _DAY)
         _note_silences(store, project)
         _queue(store, project)
-        end_repeats(store)
-        if not mail_store.queued(store):
+        end_repeats(store, bool(project.settings.mail.host))
+        if not mail_store.queued_ids(store):
             return Dispatch()
     from hydro_tasks.pipeline.mail import send_queued
 
@@ -131,13 +141,13 @@ def send_mail(project: Project, faults: Sequence[str] = ()) -> Dispatch:
     if not first.rejected:
         return first
     with open_store(project.database) as store:
-        before = len(mail_store.queued(store))
+        before = len(mail_store.queued_ids(store))
         for mail in first.rejected:
             detail = f"{mail.reason}\nIt stays in the queue. Mend or remove the address."
             headline = f"Mail to {mail.address} was rejected"
             _note(store, headline, headline, detail, _MONTH)
         _queue(store, project)
-        if len(mail_store.queued(store)) == before:
+        if len(mail_store.queued_ids(store)) == before:
             return first
     second = send_queued(project)
     return Dispatch(first.sent + second.sent, first.written + second.written, second.waiting)
@@ -160,7 +170,7 @@ def _mail_directly(project: Project, detail: str) -> None:
         marker = direct_mail_marker(project)
     if marker and time.time() - marker.stat().st_mtime < _DAY.total_seconds():
         return
-    for number, address in enumerate(_operators(project), 1):
+    for number, address in enumerate(readers.operators(project), 1):
         _, message = _letter(project, address, [(_FAILED, detail)])
         with suppress(UserError, OSError):
             if address and project.settings.mail.host:

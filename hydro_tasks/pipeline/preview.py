@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from hydro_tasks.pipeline import inbox
-from hydro_tasks.pipeline.assessment import assess, prepare
+from hydro_tasks.pipeline.assessment import Known, assess, prepare
 from hydro_tasks.pipeline.deliveries import record, refusal_receipt
 from hydro_tasks.pipeline.exports import public_table
 from hydro_tasks.records.delivery import Options, Receipt
@@ -18,7 +18,7 @@ from hydro_tasks.settings.project import Project
 from hydro_tasks.store.database import Store, open_store
 from hydro_tasks.store.deliveries import known_layouts
 from hydro_tasks.store.exports import campaign_counts, read_table
-from hydro_tasks.store.samples import qualified_values, records_in_force
+from hydro_tasks.store.samples import all_records, decisions, qualified_values
 
 Source = tuple[Path, ...] | Mapping[str, bytes]
 
@@ -32,7 +32,7 @@ class Preview:
     findings: pd.DataFrame
     sites: pd.DataFrame
     campaigns: pd.DataFrame
-    qualified: pd.DataFrame  # the samples' values that are censored, or whose basis is in doubt
+    qualified: pd.DataFrame  # the samples' values that are censored
     results: pd.DataFrame | None
 
 
@@ -41,11 +41,11 @@ def preview_store(
     sources: Iterable[Source], options: Options, project: Project
 ) -> Iterator[tuple[Store, list[Receipt]]]:
     """Uses the project's settings, sites and remembered layouts, but none of its samples."""
-    layouts, known = {}, pd.DataFrame()
+    layouts, known = {}, Known(pd.DataFrame(), pd.DataFrame())
     if project.database.exists():
         with open_store(project.database) as store:
             prepare(store)
-            layouts, known = known_layouts(store), records_in_force(store)
+            layouts, known = known_layouts(store), Known(all_records(store), decisions(store))
     receipts = []
     with open_store(None) as store:
         prepare(store)

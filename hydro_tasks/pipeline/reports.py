@@ -16,11 +16,12 @@ from hydro_tasks.catalog.limits import QUANTITIES
 from hydro_tasks.catalog.parameters import PARAMETERS
 from hydro_tasks.chemistry.ccme import ccme_wqi
 from hydro_tasks.chemistry.water_types import major_ions_meq_l, water_type
+from hydro_tasks.pipeline import refused
 from hydro_tasks.pipeline.alerts import warnings_as_of
 from hydro_tasks.progress import console
 from hydro_tasks.records.arrays import Floats
 from hydro_tasks.records.errors import UserError
-from hydro_tasks.records.report import NEWS_STATES, Report
+from hydro_tasks.records.report import NEWS_STATES, Doubts, Report
 from hydro_tasks.reporting.campaign import campaign_page, lab_page
 from hydro_tasks.reporting.language import Language
 from hydro_tasks.reporting.maps import read_boundary
@@ -66,18 +67,18 @@ def _with_earlier_values(
     alerts: pd.DataFrame, earlier: pd.DataFrame, qualified: pd.DataFrame
 ) -> pd.DataFrame:
     """Add what each changed alert's quantity last `was`, where that is a plain, sound result."""
-    earlier = earlier[earlier["status"] != "held"]
-    censored = qualified[qualified["qualifier"].isin(["<", ">"])]
-    was = pd.Series(np.nan, alerts.index)
-    changed = alerts[alerts["state"].isin([*NEWS_STATES, "cleared"])]
+    earlier = earlier[(earlier["status"] != "held") & (earlier["kind"] == "routine")]
+    was, place = pd.Series(np.nan, alerts.index), ["site", "point"]
+    changed = alerts[alerts["state"].isin([*NEWS_STATES, "cleared"]) & (alerts["part"] == "")]
     for code, found in changed.groupby("parameter"):
         if (column := QUANTITIES[str(code)].column) in earlier:
-            results = earlier[["site", "sample_id", column]].dropna()
-            last = results.drop_duplicates("site", keep="last").set_index("site")
-            plain = ~last["sample_id"].isin(
-                censored.loc[censored["parameter"] == code, "sample_id"]
+            results = earlier[[*place, "sample_id", "latest", column]].dropna()
+            last = found[place].merge(results.drop_duplicates(place, keep="last"), "left", place)
+            last = last.set_axis(found.index)
+            censored = last["sample_id"].isin(
+                qualified["sample_id"][qualified["parameter"] == code]
             )
-            was[found.index] = found["site"].map(last.loc[plain, column])
+            was[found.index] = last[column].where(~censored & (last["latest"] < found["earliest"]))
     return alerts.assign(was=was)
 
 
@@ -85,7 +86,7 @@ def _chart_limits(rules: list[Rule]) -> dict[str, dict[str, list[float]]]:
     limits: dict[str, dict[str, list[float]]] = {"irrigation": {}, "drinking": {}, "mixed": {}}
     for use, found in limits.items():
         for rule in rules:
-            if "mixed" in (use, rule.use) or use == rule.use:
+            if rule.applies_to(use):
                 fixed = [band.limit for band in rule.bands if not np.isnan(band.limit)]
                 found[rule.parameter] = sorted({*found.get(rule.parameter, []), *fixed})
     return limits
@@ -102,6 +103,7 @@ def load_report(
     columns = [parameter.column for parameter in PARAMETERS.values()]
     width = max(int(wells[columns].notna().any().sum()), 1)
     history = scope.history(depth=max(MOST_VALUES // (width * max(len(wells), 1)), 2))
+    history = history[history["site"].isin(wells.index)].reset_index(drop=True)
     qualified = scope.qualified()
     traced = history if len(history) * width <= MOST_SOURCE_CELLS else history[history["age"] == 1]
     sources = scope.sources(traced)
@@ -109,12 +111,19 @@ def load_report(
     earlier = history[history["campaign"] != campaign]
     alerts = ranked(_with_earlier_values(scope.alerts(), earlier, qualified))
     standing = standings(alerts)
-    uses = history.assign(site_use=history["site"].map(wells["site_use"]))
-    excursions = Verdicts(uses, qualified, rules).excursions()
-    sampled = stored_alerts.routine_samples(store, campaign, settings.alerts.default_use)
-    sampled = sampled[sampled["site"].isin(wells.index)]
-    verdicts = Verdicts(sampled, stored_alerts.qualified_values(store, [campaign]), rules)
+    series = stored_alerts.all_series(store)
+
+    def judged(samples: pd.DataFrame) -> Verdicts:
+        uses = samples.assign(site_use=samples["site"].map(wells["site_use"]))
+        return Verdicts(stored_alerts.evidence_of(store, uses, series), rules, settings.index)
+
+    excursions = judged(history).excursions()
+    sampled = stored_alerts.samples_to_judge(store, campaign, settings.alerts.default_use)
+    verdicts = judged(
+        sampled[sampled["site"].isin(wells.index) & (sampled["campaign"] == campaign)]
+    )
     sampled_groups = verdicts.samples["site"].map(wells["site_group"]).fillna("")
+    unread = (scope.unread_sheets(), refused.waiting_names(project) if is_latest else [])
 
     open_acts = alerts.loc[alerts["level"].eq("act") & alerts["state"].ne("cleared"), "site"]
     wells = wells.loc[standing.index.append(wells.index.difference(standing.index))].rename_axis(
@@ -130,8 +139,10 @@ def load_report(
         ccme=ccme_wqi(excursions, history["site"]),
         fit_to_blend=wells["last_status"].ne("held")
         & wells["iwqi_hazard"].notna()
+        & ~wells["retired"]
         & ~wells.index.isin(open_acts),
     )
+    wells["state"] = wells["state"].mask(wells["retired"], "retired")
     wells = wells.join(advise(wells, settings.index, settings.report.blend_within_km))
 
     warnings = (
@@ -145,6 +156,7 @@ def load_report(
         synthetic=settings.network.synthetic,
         campaign=campaign,
         groups=tuple(groups),
+        sites=scope.sites(),
         campaigns=scope.campaigns(),
         wells=wells,
         history=history,
@@ -153,6 +165,8 @@ def load_report(
         qualified=qualified,
         sources=sources,
         alerts=alerts,
+        passed=scope.passed(),
+        doubts=Doubts(scope.unjudged(), scope.questions(), *unread),
         warnings=warnings[warnings["site"].isin(wells.index)],
         limits=verdicts.tally(),
         chart_limits=_chart_limits(rules),

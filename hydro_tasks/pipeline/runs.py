@@ -8,12 +8,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from hydro_tasks.pipeline import inbox, notices, vitals
+from hydro_tasks.pipeline import inbox, notices, refused, vitals
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.records.failures import in_words
 from hydro_tasks.records.mail import Dispatch
 from hydro_tasks.reporting.saving import save
 from hydro_tasks.settings.project import SETTINGS_FILE, Project, Settings
+from hydro_tasks.settings.service import ServiceSettings
 from hydro_tasks.store import service as stored
 from hydro_tasks.store.database import Store, StoreUnusable, open_store
 from hydro_tasks.store.derived import built_by_this_code
@@ -29,7 +30,8 @@ _ATTEMPTS_BEFORE_A_PAUSE, _PAUSE_S = 3, 3600
 
 def inputs_of(store: Store, project: Project) -> str:
     """Changes with whatever people can change that a run's results depend on."""
-    settings = project.settings.model_dump_json(exclude={"service"})
+    schedule = set(ServiceSettings.model_fields) - {"operators"}
+    settings = project.settings.model_dump_json(exclude={"service": schedule})
     digest = hashlib.sha256((stored.fact_counts(store) + settings).encode())
     own = [*project.root.glob("expectations/*"), *project.root.glob("translations/*")]
     for path in [*sorted(own), project.root / (project.settings.report.boundary or "")]:
@@ -40,7 +42,7 @@ def inputs_of(store: Store, project: Project) -> str:
 
 def _outputs(store: Store, project: Project) -> str:
     models = sorted(path.name for path in project.root.glob("models/*") if path.name != "folds")
-    return f"{stored.built_fingerprint(store)} {models}"
+    return f"{stored.built_fingerprint(store)} {models} {refused.waiting_names(project)}"
 
 
 def note_finished(project: Project, inputs: str, report: Path | None) -> None:

@@ -1,10 +1,12 @@
-"""Finds the sample, parameter, file or column that a person names on the command line."""
+"""Finds the site, sample, parameter, file or column that a person names, for every command."""
 
 import difflib
 from pathlib import PurePath
+from typing import Any, NamedTuple
 
 import pandas as pd
 
+from hydro_tasks.catalog.limits import QUANTITIES, quantity_code
 from hydro_tasks.catalog.parameters import PARAMETERS
 from hydro_tasks.catalog.words import name_key, site_key
 from hydro_tasks.intake.context import listed
@@ -13,6 +15,12 @@ from hydro_tasks.quality.campaigns import campaign_key
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.store import decisions, samples
 from hydro_tasks.store.database import Store
+
+
+class Site(NamedTuple):
+    site: str
+    site_id: str
+    retired: bool
 
 
 def in_campaign(store: Store, campaign: str | None) -> pd.DataFrame:
@@ -29,19 +37,50 @@ def in_campaign(store: Store, campaign: str | None) -> pd.DataFrame:
     return known[known["campaign"].isin(wanted)]
 
 
-def named_samples(known: pd.DataFrame, name: str) -> pd.DataFrame:
-    """The sample with this id, or all those of the site with this name."""
-    sites = list(known["site"].unique())
+def sites_called(store: Store, name: str) -> pd.DataFrame:
+    """The sites with this name or id or, failing that, this former name or description."""
+    names = decisions.site_names(store)
+    found = names[names["name"].map(site_key) == site_key(name)]
+    surest = found["site"] == name
+    if not surest.any():
+        surest = found["rank"] == found["rank"].min()
+    return found[surest].drop_duplicates("site")
+
+
+def named_site(store: Store, name: str) -> Site:
+    found = sites_called(store, name)
+    if len(found) > 1:
+        raise UserError(f'"{name}" can be any of {listed(list(found["site"]))}. Give one of those.')
+    if found.empty:
+        close = difflib.get_close_matches(name, set(decisions.site_names(store)["site"]), n=1)
+        hint = f'Did you mean "{close[0]}"?' if close else "wellwatch export sites lists them."
+        raise UserError(f'There is no site "{name}". {hint}')
+    return Site(*found[list(Site._fields)].iloc[0])
+
+
+def named_samples(store: Store, known: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Among the `known` samples: that with this id, those of this site, or that of this lab id."""
     found = known[known["sample_id"] == name]
+    if found.empty and sites_called(store, name).empty:
+        # A blank has no site but its own name.
+        blanks = known["site"][known["kind"] == "blank"].map(site_key).reindex(known.index)
+        found = known[(known["bottle"] == name) | (blanks == site_key(name))]
+        if found.empty and "@" in name:
+            raise UserError(f'There is no sample "{name}". wellwatch export samples lists them.')
     if found.empty:
-        found = known[known["site"].isin([s for s in sites if site_key(s) == site_key(name)])]
-    if found.empty:
-        close = difflib.get_close_matches(name, sites, n=1)
-        hint = f'Did you mean "{close[0]}"?' if close else "wellwatch export samples lists them."
-        campaigns = known["campaign"].unique()
-        within = f" in campaign {campaigns[0]}" if len(campaigns) == 1 else ""
-        raise UserError(f'No sample or site{within} is called "{name}". {hint}')
+        site = named_site(store, name).site
+        if (found := known[known["site"] == site]).empty:
+            campaigns = known["campaign"].unique()
+            within = f" in campaign {campaigns[0]}" if len(campaigns) == 1 else ""
+            raise UserError(f'"{site}" has no sample{within}. wellwatch export samples lists them.')
     return found
+
+
+def named_sample(store: Store, name: str, campaign: str | None) -> "pd.Series[Any]":
+    """The row of `in_campaign` that a name stands for."""
+    found = named_samples(store, in_campaign(store, campaign), name)
+    only_sample(found, name)
+    return found.iloc[0]
 
 
 def only_sample(found: pd.DataFrame, name: str) -> str:
@@ -55,10 +94,21 @@ def only_sample(found: pd.DataFrame, name: str) -> str:
 
 
 def parameter_code(name: str) -> str:
-    code = name.lower() if name.lower() in PARAMETERS else parse_header(name).meaning
-    if code is None or code not in PARAMETERS:
-        raise UserError(f'"{name}" is not a parameter. Use one of: {", ".join(PARAMETERS)}.')
+    """That of a parameter or an index, from its code, its column, or any name that files use."""
+    code = quantity_code(name) or parse_header(name).meaning
+    if code is None or code not in QUANTITIES:
+        raise UserError(f'"{name}" is not a parameter. Use one of: {", ".join(QUANTITIES)}.')
     return code
+
+
+def results_for(results: pd.DataFrame, name: str) -> pd.DataFrame:
+    """The results of a parameter or, if Wellwatch does not know it, those under that header."""
+    headers = results["header"][~results["parameter"].isin(PARAMETERS)]
+    bare = headers.str.replace(r"[(\[].*", "", regex=True)
+    is_meant = (headers.map(name_key) == name_key(name)) | (bare.map(name_key) == name_key(name))
+    if is_meant.any():
+        return results.loc[headers.index[is_meant]]
+    return results[results["parameter"] == parameter_code(name)]
 
 
 def named_file(store: Store, name: str, in_force: bool = True) -> tuple[int, str]:
@@ -85,7 +135,7 @@ def named_column(store: Store, file_id: int, name: str) -> str:
     found = series["header"][series["header"].map(name_key) == name_key(name)]
     if found.empty:
         found = series["header"][
-            series["parameter"] == (parse_header(name).meaning or name.lower())
+            series["parameter"] == (quantity_code(name) or parse_header(name).meaning)
         ]
     if found.nunique() != 1:
         raise UserError(

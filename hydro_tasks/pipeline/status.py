@@ -5,12 +5,13 @@ from datetime import UTC, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from hydro_tasks.pipeline import inbox, notices, vitals
+from hydro_tasks.pipeline import inbox, notices, refused, vitals
+from hydro_tasks.pipeline.exports import question_lines
 from hydro_tasks.pipeline.refresh import overview, refresh
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store import screening
-from hydro_tasks.store.alerts import open_alert_counts
+from hydro_tasks.store.alerts import open_alert_counts, unjudged_counts
 from hydro_tasks.store.database import Store, open_store
 from hydro_tasks.store.exports import held_samples
 from hydro_tasks.store.mail import unsent_mail
@@ -48,16 +49,20 @@ def _local(seconds: float, project: Project) -> str:
 def _add_store(status: Status, store: Store, project: Project) -> None:
     refresh(store, project)
     held, unsent = held_samples(store), unsent_mail(store)
+    questions = question_lines(store)
     models = [*models_in_use(store), *screening.status_lines(store)]
     status.data |= {
         "campaigns": campaign_rows(store),
         "held_samples": len(held),
         "open_alerts": open_alert_counts(store),
+        "questions": len(questions),
+        "unjudged": unjudged_counts(store),
         "models": models,
         "unsent_mail": [asdict(mail) for mail in unsent],
     }
     status.lines += overview(store)
     status.add_list("Held samples", held)
+    status.add_list("Questions", questions)
     status.lines += ["Models in use:", *(f"  {line}" for line in models)]
     status.add_list("Unsent mail", [f"to {m.address or 'outbox/'}: {m.subject}" for m in unsent])
     reasons = dict.fromkeys(mail.reason for mail in unsent if mail.reason)
@@ -65,15 +70,15 @@ def _add_store(status: Status, store: Store, project: Project) -> None:
     if late := notices.overdue(store, project):
         status.problems.append(late)
     status.problems += notices.unknown_groups(store, project)
+    status.problems += notices.uncovered_alerts(store, project)
 
 
 def _add_files(status: Status, project: Project) -> None:
     waiting = [inbox.shown_name(entry.path) for entry in inbox.entries(project)]
-    paths = sorted(project.root.glob("refused/*"))
-    refused = [inbox.shown_name(p) for p in paths if not p.name.endswith(inbox.NOTE_ENDING)]
-    status.data |= {"inbox": waiting, "refused": refused}
+    set_aside = refused.waiting_names(project)
+    status.data |= {"inbox": waiting, "refused": set_aside}
     status.add_list("Files in the inbox", waiting)
-    status.add_list("Refused files", refused)
+    status.add_list("Refused files", set_aside)
 
 
 def _add_last_run(status: Status, project: Project) -> None:

@@ -11,7 +11,7 @@ import pandas as pd
 from hydro_tasks.catalog.parameters import PARAMETERS
 from hydro_tasks.chemistry.ions import measured
 from hydro_tasks.chemistry.scoring import complete, score
-from hydro_tasks.quality import columns, field_controls, history, suites
+from hydro_tasks.quality import columns, decided, field_controls, history, suites
 from hydro_tasks.quality.causes import likely_causes
 from hydro_tasks.quality.findings import column_finding, findings, gathered, located, rounded
 from hydro_tasks.quality.measures import measures
@@ -22,7 +22,10 @@ from hydro_tasks.settings.project import Settings
 
 _SUITES = ("required", "ion_balance", "consistency", "duplicates")
 _RECORD = ("delivery_id", "record_no")
-_IDENTITY = ["sample_id", "site", "campaign", "sampled_on", "kind"]
+_IDENTITY = [
+    "sample_id", "site", "campaign", "sampled_on", "kind", "sampled_at", "point", "bottle",
+    "earliest", "latest", "is_repeat",
+]  # fmt: skip
 _PARAMETER_COLUMNS = [parameter.column for parameter in PARAMETERS.values()]
 # A failure of one of these may come from a single slip, which is worth looking for.
 _CHEMISTRY = ("ion_balance", "ion_sum_against_ec", "tds_against_ec", "hardness", "unusual", "jump")
@@ -32,7 +35,8 @@ _CHEMISTRY = ("ion_balance", "ion_sum_against_ec", "tds_against_ec", "hardness",
 class Rules:
     settings: Settings
     own_expectations: list[suites.Expectation]
-    releases: pd.DataFrame
+    decisions: pd.DataFrame  # the lines in force
+    questions: pd.DataFrame  # about records
 
 
 def _suite_findings(
@@ -69,26 +73,20 @@ def _built_in_findings(table: pd.DataFrame, rules: Rules) -> pd.DataFrame:
     return _suite_findings(table, expectations, rules, named)
 
 
-def _site_findings(batch: Batch) -> Iterator[pd.DataFrame]:
+def _site_findings(batch: Batch, questions: pd.DataFrame) -> Iterator[pd.DataFrame]:
     samples = batch.samples
     shared = samples[samples["place_count"] > 1]
     about = {"name": shared["name"].to_numpy(), "count": shared["place_count"].to_numpy()}
     yield findings(shared.index, "site_name_shared", "note", "", **about)
     near = samples["near_match"].dropna()
     yield findings(near.index, "site_near_match", "note", other_site=near.to_numpy())
+    asked = questions.merge(batch.records[[*_RECORD, "sample"]])
+    for check, own in asked.drop_duplicates(["sample", "check"]).groupby("check"):
+        severity = "flag" if check == "date_in_future" else "note"
+        yield findings(own["sample"], str(check), severity).assign(arguments=own["arguments"].array)
     faulty = batch.records[batch.records["coordinate_fault"] != ""]
     for _, own in faulty.groupby(["campaign", "delivery_id", "coordinate_fault"]):
         yield column_finding(own["sample"].iloc[0], own["coordinate_fault"].iloc[0], count=len(own))
-
-
-def _release_reasons(batch: Batch, releases: pd.DataFrame) -> "pd.Series[str]":
-    """The samples that a person has released since their last results arrived."""
-    place = ["file_id", "sheet_no", "row_no", "column_no"]
-    decided = batch.records[[*place, "sample"]].merge(releases, on=place)
-    latest = decided.sort_values("decision_id").drop_duplicates("sample", keep="last")
-    newest_file = batch.samples["file_id"].to_numpy()[latest["sample"]]
-    in_force = latest[(latest["action"] == "release") & (latest["newest_file_id"] >= newest_file)]
-    return in_force.set_index("sample")["reason"]
 
 
 def _marked(count: int, found: pd.DataFrame) -> Booleans:
@@ -125,11 +123,11 @@ def _campaign_findings(
 
 def _stands_for_site(scored: pd.DataFrame, samples: pd.DataFrame) -> Booleans:
     """Of a site's routine samples in a campaign, the most complete, soundest and latest."""
-    stands = (scored["kind"] == "routine").to_numpy(copy=True)
+    stands = ((scored["kind"] == "routine") & (scored["status"] != "rejected")).to_numpy(copy=True)
     rivals = scored[stands & samples.duplicated(["order", "site_no"], keep=False)]
     ranked = rivals.assign(unrated=rivals["iwqi"].isna(), held=rivals["status"] == "held")
     ranked = ranked.sort_values(
-        ["unrated", "held", "parameter_count", "sampled_on", "sample_id"],
+        ["unrated", "held", "parameter_count", "earliest", "sample_id"],
         ascending=[True, True, False, False, True],
     )
     stands[ranked.index[ranked.duplicated(["campaign", "site"])]] = False
@@ -141,10 +139,10 @@ def assess_batch(batch: Batch, memory: history.Memory, rules: Rules) -> dict[str
     checks, samples, count = rules.settings.checks, batch.samples, len(batch.samples)
     values = usable_values(batch)
     scored = _scored(batch, values, rules.settings)
-    is_blank = samples["kind"] == "blank"
+    is_blank, rejected = samples["kind"] == "blank", decided.rejected(batch, rules.decisions)
     tested = measures(values.reported, scored, checks).assign(
-        **{name: samples[name] for name in ("is_named", "is_repeat", "file_id", "site_no")}
-    )[~is_blank]
+        **{name: samples[name] for name in ("is_named", "file_id", "site_no")}
+    )[~is_blank & ~rejected]
     # The samples come in the order of their campaigns.
     starts = np.flatnonzero(~tested["campaign"].duplicated())
     campaigns = [tested.iloc[start:end] for start, end in pairwise([*starts, len(tested)])]
@@ -157,13 +155,14 @@ def assess_batch(batch: Batch, memory: history.Memory, rules: Rules) -> dict[str
                 for own in campaigns
                 if rules.own_expectations
             ),
-            *_site_findings(batch),
+            *_site_findings(batch, rules.questions),
+            *decided.decision_findings(batch, rules.decisions),
             *field_controls.duplicate_findings(samples, values.plain, checks.duplicate_pct),
             *field_controls.blank_findings(values.plain[is_blank]),
             *columns.copied_columns(batch),
         ]
     )
-    reasons = _release_reasons(batch, rules.releases)
+    reasons = decided.release_reasons(batch, rules.decisions)
     failed_hold = _marked(count, found[found["severity"] == "hold"])
     reasons = reasons[failed_hold[reasons.index]]
     held = failed_hold & ~samples.index.isin(reasons.index)
@@ -177,21 +176,25 @@ def assess_batch(batch: Batch, memory: history.Memory, rules: Rules) -> dict[str
             later += columns.fillers(values.plain.loc[in_file.index])
     found = gathered([found, *later])
     flagged = _marked(count, found[found["severity"] != "note"])
-    scored["status"] = np.select([held, flagged], ["held", "flagged"], "accepted")
+    scored["status"] = np.select(
+        [rejected, held, flagged], ["rejected", "held", "flagged"], "accepted"
+    )
     scored["stands_for_site"] = _stands_for_site(scored, samples)
 
     def identified(table: pd.DataFrame, *names: str) -> pd.DataFrame:
         owners = samples.loc[table["sample"], list(names)].set_axis(table.index)
         return table.drop(columns="sample").join(owners)
 
-    unused = batch.unused[["sample", "superseded"]].assign(
-        **{key: batch.records[key].to_numpy()[batch.unused["record"]] for key in _RECORD},
-        series_no=batch.series["series_no"].to_numpy()[batch.unused["series"]],
+    rivals = batch.rivals[~batch.rivals["used"] | (batch.rivals["line_no"] > 0)]
+    marks = rivals[["sample", "row_no", "used", "superseded", "line_no"]].assign(
+        **{key: batch.records[key].to_numpy()[rivals["record"]] for key in _RECORD},
+        series_no=batch.series["series_no"].to_numpy()[rivals["series"]],
     )
+    links = batch.records[["sample", *_RECORD, "moved_by"]]
     return {
         "samples": scored,
         "findings": located(columns.collapsed(found, batch), batch),
         "qualified_values": identified(values.qualified, "sample_id", "campaign"),
-        "record_samples": identified(batch.records[["sample", *_RECORD]], "sample_id", "campaign"),
-        "unused_results": identified(unused, "campaign"),
+        "record_samples": identified(links, "sample_id", "campaign"),
+        "result_marks": identified(marks, "campaign"),
     }

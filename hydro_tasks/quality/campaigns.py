@@ -14,7 +14,10 @@ from hydro_tasks.settings.reading import NetworkSettings
 
 # Longer than the pauses within a round, and shorter than those between quarterly rounds.
 PAUSE_DAYS = 50
+# A round that has not come back to any site goes on after a pause of up to twelve weeks.
+_LONGEST_PAUSE_DAYS = 84
 _LONGEST_ROUND_DAYS = 350
+_DAY = pd.Timedelta(days=1)
 _PERIOD_NAMES = {"year": "%Y", "month": "%Y-%m", "week": "%G-W%V", "day": "%Y-%m-%d"}
 
 
@@ -23,12 +26,27 @@ def campaign_key(name: str) -> str:
     return re.sub(r"(?<!\d) | (?!\d)", "", re.sub(r"[\W_]+", " ", plain(name))) or name
 
 
+def _stretches(visits: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """The visits between long pauses. One that only goes on to other sites is no long pause."""
+    days = visits["day"].drop_duplicates()
+    starts = days[~(days.diff().dt.days <= PAUSE_DAYS)]
+    so_far = visits.iloc[:0]
+    for _, part in visits.groupby(starts.searchsorted(visits["day"], side="right")):
+        goes_on = (
+            len(so_far)
+            and (part["day"].iloc[0] - so_far["day"].iloc[-1]).days <= _LONGEST_PAUSE_DAYS
+            and not part["site"].isin(so_far["site"]).any()
+        )
+        if len(so_far) and not goes_on:
+            yield so_far
+        so_far = pd.concat([so_far, part]) if goes_on else part
+    if len(so_far):
+        yield so_far
+
+
 def _round_starts(visits: pd.DataFrame) -> Iterator[pd.Timestamp]:
     """A round starts after a long pause or, without one, when the sites are gone round again."""
-    days = visits["day"].drop_duplicates()
-    stretch_starts = days[~(days.diff().dt.days <= PAUSE_DAYS)]
-    stretches = stretch_starts.searchsorted(visits["day"], side="right")
-    for _, stretch in visits.groupby(stretches):
+    for stretch in _stretches(visits):
         site_count = stretch["site"].nunique()
         repeated = len(stretch) >= 1.5 * site_count
         start, seen = stretch["day"].iloc[0], set[int]()
@@ -90,11 +108,14 @@ def identify_campaigns(records: pd.DataFrame, settings: NetworkSettings) -> "pd.
     if names.isna().any():
         # A row without a date goes with the others of its sheet.
         sheets = sampled["sampled_on"].groupby([sampled["delivery_id"], sampled["sheet_no"]])
-        unnamed = visits.assign(day=visits["day"].fillna(sheets.ffill()).fillna(sheets.bfill()))[
-            names.isna()
-        ]
-        unnamed["round"] = _by_dates(unnamed, settings.campaign_period)
-        names = names.fillna(_adopted(unnamed, visits.assign(campaign=names)[names.notna()]))
+        days = visits["day"].fillna(sheets.ffill()).fillna(sheets.bfill())
+        unnamed = visits.assign(day=days)[names.isna() & days.notna()]
+        if len(unnamed):
+            unnamed["round"] = _by_dates(unnamed, settings.campaign_period)
+            names = names.fillna(_adopted(unnamed, visits.assign(campaign=names)[names.notna()]))
+        # What is left has only dates in the future.
+        names = names.fillna(sampled["written_on"][names.isna()].dt.strftime("%Y-%m"))
+        names = names.fillna(names.groupby(sampled["delivery_id"]).transform("first"))
     positions, spellings = pd.factorize(names)
     first = pd.Series(spellings).groupby(spellings.map(campaign_key)).transform("first")
     names = pd.Series(first.array[positions], index=sampled.index, dtype="str")
@@ -104,14 +125,22 @@ def identify_campaigns(records: pd.DataFrame, settings: NetworkSettings) -> "pd.
 def order_campaigns(records: pd.DataFrame, settings: NetworkSettings, strict: bool) -> pd.DataFrame:
     """The campaigns in order, with their dates. If `strict`, one that nothing orders is refused."""
     stated = {campaign_key(name): day for name, day in settings.campaign_dates.items()}
-    medians = records.groupby("campaign")["sampled_on"].median().dt.floor("D")
-    rows = []
-    for name, median in zip(medians.index, medians, strict=True):
-        known = stated.get(campaign_key(name)) or (None if pd.isna(median) else median)
-        rows.append((name, known or date_in(name), known is None))
-    table = pd.DataFrame(rows, columns=["campaign", "ordered_on", "by_name"])
-    table["ordered_on"] = pd.to_datetime(table["ordered_on"])
-    tied = table["by_name"].astype(bool) & table.duplicated(["ordered_on", "by_name"], keep=False)
+    table = records.groupby("campaign", as_index=False).agg(
+        median=("sampled_on", "median"),
+        in_future=("in_future", "any"),
+        received_on=("received_on", "min"),
+    )
+    names = table["campaign"]
+    known = names.map(campaign_key).map(stated.get).astype("datetime64[s]")
+    known = known.fillna(table.pop("median").dt.floor("D"))
+    named = names.map(date_in).astype("datetime64[s]")
+    # A campaign that has only dates in the future comes first, where it outranks nothing.
+    received_on = table.pop("received_on")
+    comes_first = table.pop("in_future") & known.isna() & ~(named <= received_on)
+    days = known.fillna(named.mask(comes_first))
+    table["ordered_on"] = days.mask(comes_first, pd.concat([days, received_on]).min() - _DAY)
+    table["by_name"] = known.isna() & ~comes_first
+    tied = table["by_name"] & table.duplicated(["ordered_on", "by_name"], keep=False)
     unordered = table["campaign"][table["ordered_on"].isna() | tied]
     if strict and len(unordered):
         example = ", ".join(f'"{name}" = 2024-05-14' for name in unordered[:3])

@@ -22,11 +22,14 @@ def duplicate_findings(
     samples: pd.DataFrame, plain_values: pd.DataFrame, limit_pct: float
 ) -> Iterator[pd.DataFrame]:
     """Both bottles are flagged, since nothing tells which of them is wrong."""
-    visits = samples[["campaign", "site", "sampled_on", "kind", "sample"]]
+    visits = samples[["campaign", "site", "point", "earliest", "kind", "sample"]]
     duplicates = visits[visits["kind"] == "duplicate"]
     pairs = duplicates.merge(visits[visits["kind"] == "routine"], on=["campaign", "site"])
-    pairs = pairs.assign(gap=(pairs["sampled_on_x"] - pairs["sampled_on_y"]).abs())
-    pairs = pairs.sort_values("gap", kind="stable").drop_duplicates("sample_x")
+    pairs = pairs.assign(
+        elsewhere=pairs["point_x"] != pairs["point_y"],
+        gap=(pairs["earliest_x"] - pairs["earliest_y"]).abs(),
+    )
+    pairs = pairs.sort_values(["elsewhere", "gap"], kind="stable").drop_duplicates("sample_x")
     ours, theirs = pairs["sample_x"].to_numpy(), pairs["sample_y"].to_numpy()
     for code, noise in _NOISE.items() if len(pairs) else ():
         values = measured(plain_values, code)

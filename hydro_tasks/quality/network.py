@@ -2,31 +2,45 @@
 
 import hashlib
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
 from hydro_tasks.quality.campaigns import identify_campaigns, order_campaigns
-from hydro_tasks.quality.sites import COORDINATES, DETAILS, identify_sites, near_matches, site_table
-from hydro_tasks.settings.reading import NetworkSettings
+from hydro_tasks.quality.near_names import near_matches
+from hydro_tasks.quality.places import check_coordinates
+from hydro_tasks.quality.questions import ask
+from hydro_tasks.quality.register import COORDINATES, Register, open_register
+from hydro_tasks.quality.site_decisions import ValuesOf, anchored, follow_decisions
+from hydro_tasks.quality.sites import DETAILS, site_names, site_table, with_named_blanks_settled
+from hydro_tasks.quality.times import on_the_field_day, time_spans, without_future_dates
+from hydro_tasks.settings.project import Settings
 
-_MEANING_COLUMNS = [
-    "parameter",
-    "unit",
-    "factor",
-    "shift",
-    "other_basis_factor",
-    "fraction",
-    "origin",
-]
+_SHEET = ["delivery_id", "sheet_no"]
+# All that layout can change about a record without changing its campaign or its site.
+_OF_A_RECORD = [
+    "delivery_id", "record_no", "decision", "release", "moved_by", "coordinate_fault", "kind",
+    "point", "sampled_on", "earliest", "latest", "bottle_key",
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What has been delivered and decided. Records come in the order of their delivery."""
+
+    records: pd.DataFrame  # those of withdrawn files too, since sites keep their ids
+    series: pd.DataFrame  # in force, and described
+    decisions: pd.DataFrame  # in force
+    values_of: ValuesOf
 
 
 @dataclass(frozen=True)
 class Network:
-    records: (
-        pd.DataFrame
-    )  # those with results, each with its final site, its campaign and its `order`
+    records: pd.DataFrame  # those with results, each with its site, point, campaign and `order`
     sites: pd.DataFrame
+    site_names: pd.DataFrame
     campaigns: pd.DataFrame
+    questions: pd.DataFrame
 
 
 def _fingerprints(network: Network, seed: str) -> list[str]:
@@ -34,45 +48,79 @@ def _fingerprints(network: Network, seed: str) -> list[str]:
     # Limits and advice depend on these details, so a change in them makes a campaign stale.
     details = network.sites.set_index("site")[["site_use", "crop", "site_group", "site_type"]]
     first = records.drop_duplicates("site_no").set_index("site_no")
-    sites = first[["site", "place_count", "near_match"]].join(
+    sites = first[["site", "name", "place_count", "near_match"]].join(
         details.reindex(first["site"]).set_axis(first.index)
     )
     of_site = pd.util.hash_pandas_object(sites, index=False).loc[records["site_no"]]
-    own = records[["delivery_id", "record_no", "decision", "coordinate_fault"]]
-    hashes = pd.util.hash_pandas_object(own.assign(site=of_site.to_numpy()), index=False)
-    sums = hashes.groupby(records["order"]).sum()
+    own = records[_OF_A_RECORD].assign(site=of_site.to_numpy())
+    sums = pd.util.hash_pandas_object(own, index=False).groupby(records["order"]).sum()
+    questions = network.questions.drop(columns="order")
+    asked = pd.util.hash_pandas_object(questions, index=False)
+    asked = (
+        asked.groupby(network.questions["order"].to_numpy()).sum().reindex(sums.index, fill_value=0)
+    )
     fingerprints = []
-    for campaign, own_sum in zip(network.campaigns["campaign"], sums, strict=True):
-        seed = hashlib.sha256(f"{seed} {campaign} {own_sum}".encode()).hexdigest()
+    for parts in zip(network.campaigns["campaign"], sums, asked, strict=True):
+        seed = hashlib.sha256(f"{seed} {parts}".encode()).hexdigest()
         fingerprints.append(seed)
     return fingerprints
 
 
-def lay_out(records: pd.DataFrame, settings: NetworkSettings, inputs: str, strict: bool) -> Network:
-    """`records` come in the order of their delivery; `inputs` stands for the settings in force."""
-    records = identify_sites(records, settings)
-    records["campaign"] = identify_campaigns(records, settings)
+def _at_sites(facts: Facts, settings: Settings) -> tuple[Register, pd.DataFrame]:
+    """The records in force, each at its site and point."""
+    in_force = facts.records["in_force"]
+    parts = [facts.records] if in_force.all() else [facts.records[s] for s in (in_force, ~in_force)]
+    records = pd.concat(map(check_coordinates, parts), ignore_index=True)
+    register, records = open_register(records, settings.network)
+    records = records.iloc[: in_force.sum()]
+    listed = records["place"][records["in_register"]]
+    as_listed = register.sites()
+    records["is_misplaced"] = ~(records["place"].isin(listed) | records["is_unplaced"]) & pd.Series(
+        as_listed[records["place"]], records.index
+    ).isin(as_listed[listed])
+    records = follow_decisions(records, register, facts.decisions, facts.values_of)
+    numbers = records["site_no"]
+    names, labels = (pd.Series(texts, dtype="str") for texts in (register.names, register.labels))
+    # A site that a person has renamed no longer shares its name.
+    names = names.mask(names.index.isin(register.renamed), labels)
+    present = names[numbers.unique()]
+    counts = present.groupby(present).transform("size").reindex(names.index, fill_value=1)
+    return register, with_named_blanks_settled(records).assign(
+        is_named=records["site"].notna() | records["is_moved"],
+        site=labels.array.take(numbers.to_numpy()),
+        name=names.array.take(numbers.to_numpy()),
+        place_count=counts.to_numpy()[numbers],
+    )
+
+
+def _last_releases(records: pd.DataFrame, decisions: pd.DataFrame) -> "pd.Series[int]":
+    """The last line that releases or holds each record's sample, or 0."""
+    lines = decisions[decisions["action"].isin(["release", "hold"])]
+    last = lines["line_no"].groupby(anchored(lines, records)).max()
+    return last.set_axis(last.index.astype("int64")).reindex(records.index, fill_value=0)
+
+
+def lay_out(facts: Facts, settings: Settings, inputs: str, strict: bool) -> Network:
+    """`inputs` stands for the settings in force."""
+    register, records = _at_sites(facts, settings)
+    sheets = facts.series.groupby(_SHEET)
+    on_field_sheet = sheets["on_field_sheet"].any().reset_index()
+    records["on_field_sheet"] = (
+        records[_SHEET].merge(on_field_sheet, how="left")["on_field_sheet"].eq(True).array
+    )
+    records = on_the_field_day(without_future_dates(records))
+    records["campaign"] = identify_campaigns(records, settings.network)
     records["near_match"] = near_matches(records)
+    records["release"] = _last_releases(records, facts.decisions)
+    sites = site_table(records, register, facts.decisions, settings.alerts.default_use)
+
     sampled = records.drop(columns=DETAILS + COORDINATES)[records["has_results"]]
-    campaigns = order_campaigns(sampled, settings, strict)
+    campaigns = order_campaigns(sampled, settings.network, strict)
     order = pd.Index(campaigns["campaign"]).get_indexer(pd.Index(sampled["campaign"]))
-    network = Network(sampled.assign(order=order), site_table(records), campaigns)
+    sampled = time_spans(sampled.assign(order=order), campaigns)
+    measured: dict[Any, frozenset[str]] = {s: frozenset(own) for s, own in sheets["subject"]}
+    questions = ask(sampled, sites, register, measured)
+    sites["retired"] = sites.pop("retired_after").notna()
+    network = Network(sampled, sites, site_names(register, facts.decisions), campaigns, questions)
     network.campaigns["fingerprint"] = _fingerprints(network, inputs)
     return network
-
-
-def decided_series(series: pd.DataFrame, decisions: pd.DataFrame) -> pd.DataFrame:
-    """The series after people's decisions to swap two columns, or to ignore one."""
-    series, ignored = series.copy(), pd.Series(False, index=series.index)
-    on_columns = decisions[decisions["action"].isin(["swap", "ignore", "use"])]
-    for action, file_id, *headers in on_columns[
-        ["action", "file_id", "header", "other_header"]
-    ].to_numpy():
-        one, other = ((series["file_id"] == file_id) & (series["header"] == h) for h in headers)
-        if action != "swap":
-            ignored[one] = action == "ignore"
-        elif one.any() and other.any():
-            for column in _MEANING_COLUMNS:
-                ours, theirs = series[column][one].iloc[0], series[column][other].iloc[0]
-                series.loc[one, column], series.loc[other, column] = theirs, ours
-    return series[~ignored].reset_index(drop=True)

@@ -3,11 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from hydro_tasks.catalog.words import name_key
 from hydro_tasks.records.arrays import Floats, Integers
 
 _METRES_PER_DEGREE = 111_000
 # Two fixes of one well, taken with a hand-held receiver, agree to within this.
 _RECEIVER_ERROR_M = 30
+# The place of a record that says nothing of where it is, though its name is used at several.
+UNPLACED = -1
 
 
 def check_coordinates(records: pd.DataFrame) -> pd.DataFrame:
@@ -21,7 +24,7 @@ def check_coordinates(records: pd.DataFrame) -> pd.DataFrame:
         pairs[swapped] = pairs[swapped, ::-1]
         known = pairs[possible]
         # A sites file outvotes the lab's files, and the first row breaks a tie.
-        votes = np.where(records["has_results"][possible], 1.0, 1000.0)
+        votes = np.where(records["in_register"][possible], 1000.0, 1.0)
         votes[0] += 0.5
         centre = np.median([np.minimum(*known.T), np.maximum(*known.T)], axis=1)
         if np.average(known[:, 0] > known[:, 1], weights=votes) > 0.5:
@@ -50,6 +53,12 @@ def positions_m(records: pd.DataFrame, names: Integers) -> Floats:
     return np.where(np.isnan(first_latitude)[:, None], records[["x_m", "y_m"]], degrees)
 
 
+def group_numbers(records: pd.DataFrame) -> Integers:
+    """The same number for all spellings of a group, and -1 for none."""
+    spelling, spellings = pd.factorize(records["site_group"])
+    return np.asarray(np.append(pd.factorize(spellings.map(name_key))[0], -1)[spelling])
+
+
 def _cluster(points: Floats, rounds: Integers, within_m: float) -> Integers:
     # A name that one round lists at two spots is two sites, however near they are.
     for shared in np.flatnonzero(np.bincount(pd.factorize(rounds)[0]) > 1)[:50]:
@@ -65,9 +74,9 @@ def _cluster(points: Floats, rounds: Integers, within_m: float) -> Integers:
     return places
 
 
-def number_places(records: pd.DataFrame, names: Integers, within_m: float) -> Integers:
-    """For each record, which of its name's places it is at: 0 for the first that was delivered."""
-    points = positions_m(records, names)
+def _by_position(
+    records: pd.DataFrame, names: Integers, points: Floats, within_m: float
+) -> Integers:
     located = pd.DataFrame(points, columns=["east", "north"]).assign(name=names).dropna()
     by_name = located.groupby("name")[["east", "north"]]
     extent_m = np.hypot(*(by_name.transform("max") - by_name.transform("min")).to_numpy().T)
@@ -76,8 +85,42 @@ def number_places(records: pd.DataFrame, names: Integers, within_m: float) -> In
     day = some["sampled_on"].where(some["campaign"].isna())
     keys = [some["delivery_id"], some["sheet_no"], some["campaign"], some["kind"], day]
     rounds = some.groupby(keys, dropna=False).ngroup().to_numpy()
+    rounds = np.where(some["in_force"], rounds, -1 - np.arange(len(some)))
     places = np.zeros(len(records), dtype=np.int64)
     for members in scattered.groupby("name").indices.values():
         rows = scattered.index.to_numpy()[members]
         places[rows] = _cluster(points[rows], rounds[members], within_m)
+    return places
+
+
+def _by_group(own: pd.DataFrame) -> Integers:
+    """The places of one name's records, where some of them have no position."""
+    located, group, files = (own[name].to_numpy() for name in ("located", "group", "file_id"))
+    places = own["place"].to_numpy(copy=True)
+    count = places[located].max(initial=0) + 1
+    grouped = located & (group >= 0)
+    place_of = dict(zip(group[grouped][::-1], places[grouped][::-1], strict=True))
+    for number in pd.unique(group[~located & (group >= 0)]):
+        if number not in place_of:
+            is_first = count == 1 and not place_of
+            place_of[number], count = (0, count) if is_first else (count, count + 1)
+        places[~located & (group == number)] = place_of[number]
+    # What was delivered while the name had one place stays there.
+    shared_since = files[(places > 0) & own["in_force"]].min(initial=files.max() + 1)
+    places[~located & (group < 0) & (files >= shared_since)] = UNPLACED
+    return np.asarray(places)
+
+
+def number_places(records: pd.DataFrame, names: Integers, within_m: float) -> Integers:
+    """For each record, which of its name's places it is at. Those in force come first."""
+    points = positions_m(records, names)
+    places, groups = _by_position(records, names, points, within_m), group_numbers(records)
+    table = pd.DataFrame(
+        {"name": names, "place": places, "group": groups, "located": ~np.isnan(points).any(axis=1)}
+    ).assign(file_id=records["file_id"].array, in_force=records["in_force"].array)
+    in_groups = table.loc[groups >= 0, ["name", "group"]].drop_duplicates()["name"]
+    shared = np.union1d(names[places > 0], in_groups[in_groups.duplicated()])
+    in_doubt = np.intersect1d(shared, names[~table["located"]]) if len(shared) else shared
+    for _, own in table[np.isin(names, in_doubt)].groupby("name"):
+        places[own.index] = _by_group(own)
     return places

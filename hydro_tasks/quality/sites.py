@@ -1,112 +1,108 @@
-"""Decides which site each record belongs to, and gathers what is known of each site."""
+"""Gathers what is known of each site. People outrank sites files, and those the labs' files."""
 
-import re
-from collections.abc import Iterator
+import json
 
 import numpy as np
 import pandas as pd
 
-from hydro_tasks.catalog.words import site_key
-from hydro_tasks.quality.places import check_coordinates, number_places
-from hydro_tasks.settings.reading import NetworkSettings
+from hydro_tasks.quality.register import COORDINATES, Register
 
 DETAILS = ["site_name", "site_type", "site_group", "site_use", "crop", "depth_m"]
-COORDINATES = ["latitude", "longitude", "x_m", "y_m"]
-_LOOK_ALIKES = str.maketrans("oil", "011")
-_SAME_SPOT_DEGREES = 0.02
+# Uses add up as bits.
+_USES = {"irrigation": 1, "drinking": 2, "mixed": 3}
 
 
-def _stand_in_names(unnamed: pd.DataFrame) -> list[str]:
-    """A name from the coordinates, or else from the place in the file."""
-    columns = [*COORDINATES, "file", "sheet", "row_no", "column_no", "file_id"]
-    names = []
-    for lat, lon, x, y, file, sheet, row, column, number in unnamed[columns].to_numpy():
-        if not np.isnan(lat):
-            names.append(f"{lat:.4f} {lon:.4f}")
-        elif not np.isnan(x + y):
-            names.append(f"{x:.0f} {y:.0f}")
-        else:
-            names.append(" ".join(f"{file} #{number} {sheet} R{row}C{column}".split()))
-    return names
+def with_named_blanks_settled(records: pd.DataFrame) -> pd.DataFrame:
+    """A name such as Blanco 2 is a well's if any file shows that it is."""
+    named = records["kind"] == "named blank"
+    if not named.any():
+        return records
+    is_well = records["site_no"].isin(records["site_no"][records["kind"] == "routine"])
+    is_well |= records["site_no"].isin(records["site_no"][records["in_register"]])
+    return records.assign(kind=records["kind"].mask(named, np.where(is_well, "routine", "blank")))
 
 
-def identify_sites(records: pd.DataFrame, settings: NetworkSettings) -> pd.DataFrame:
-    """Give records, in the order of their delivery, their final `site`.
-
-    Adds `site_no`, `is_named`, `name` (which places may share), `place_count` and
-    `coordinate_fault`.
-    """
-    records = check_coordinates(records)
-    is_named = records["site"].notna()
-    written = records["site"].astype("str")
-    written[~is_named] = np.array(_stand_in_names(records[~is_named]), dtype=object)
-    spelling_of_record, spellings = pd.factorize(written)
-    aliases = {site_key(alias): name for alias, name in settings.site_aliases.items()}
-    meant = pd.Series([aliases.get(site_key(s), s) for s in spellings], dtype="str")
-    name_of_spelling = pd.factorize(meant.map(site_key))[0]
-    names = name_of_spelling[spelling_of_record]
-    places = number_places(records, names, settings.same_site_within_m)
-
-    shown = meant.groupby(name_of_spelling).first().to_numpy(dtype=object)
-    taken = {site_key(name) for name in shown} if places.any() else set()
-    width = places.max(initial=0) + 1
-    site_of_record, pairs = pd.factorize(names * width + places)
-    labels = []
-    for name, place in zip(*np.divmod(pairs, width), strict=True):
-        label = f"{shown[name]} ({place + 1})" if place else shown[name]
-        while place and site_key(label) in taken:
-            label += "'"
-        labels.append(label)
-    return records.assign(
-        site=pd.Index(labels, dtype="str")[site_of_record],
-        site_no=site_of_record,
-        name=pd.Index(shown, dtype="str")[names],
-        is_named=is_named,
-        place_count=pd.Series(places).groupby(names).transform("max").to_numpy() + 1,
+def _decided(decisions: pd.DataFrame, register: Register, detail: str) -> pd.DataFrame:
+    """By site, the `value` that a person last gave a detail, and the `file_id` then newest."""
+    lines = decisions[decisions["action"].isin(["set", "retire"])]
+    found = {}
+    for known_id, text, file_id in lines[["site_id", "details", "newest_file_id"]].to_numpy():
+        place, details = register.numbers.get(known_id), json.loads(text)
+        if detail in details and place is not None and place not in register.merged:
+            found[register.site_of(place)] = (details[detail], file_id)
+    return pd.DataFrame(
+        list(found.values()), pd.Index(list(found), dtype="int64"), ["value", "file_id"]
     )
 
 
-def site_table(records: pd.DataFrame) -> pd.DataFrame:
-    """One row a site. A sites file outranks a lab's, and a later file an earlier one."""
-    wells = records[records["kind"] == "routine"]
-    ranked = wells.sort_values("has_results", ascending=False, kind="stable")
-    return ranked.groupby("site")[DETAILS + COORDINATES].last().reset_index()
+def _uses(wells: pd.DataFrame, decided: pd.DataFrame, default_use: str) -> "pd.Series[str]":
+    """The register sets a site's use. Whatever is delivered after that can only add to it."""
+    stated = wells.loc[wells["site_use"].notna(), ["site_no", "file_id", "site_use"]]
+    sets = wells["in_register"][stated.index] & ~wells["is_merged"][stated.index]
+    set_in = stated["file_id"][sets].groupby(stated["site_no"]).max()
+    since = (decided["file_id"] + 1).astype(float).combine_first(set_in.astype(float))
+    adds = ~(stated["file_id"] < stated["site_no"].map(since))
+    adds |= wells["is_merged"][stated.index] & ~stated["site_no"].isin(decided.index)
+    # A site that was judged by the default before a lab stated any use keeps that as well.
+    first_stated = stated.groupby("site_no")["file_id"].min().drop(since.index, errors="ignore")
+    first_seen = wells.groupby("site_no")["file_id"].min()[first_stated.index]
+    parts = [
+        stated[adds].drop_duplicates(["site_no", "site_use"]).set_index("site_no")["site_use"],
+        decided["value"],
+        pd.Series(default_use, first_stated.index[first_seen < first_stated]),
+    ]
+    bits = pd.concat([part.map(_USES).astype("int64") for part in parts])
+    summed = sum((bits & bit).groupby(level=0).max() for bit in (1, 2))
+    return pd.Series(summed).map({bit: use for use, bit in _USES.items()}).astype("str")
 
 
-def _signatures(name: str) -> Iterator[tuple[bool, str]]:
-    """What a mistyped name shares with the right one, and whether it is only a slip of form."""
-    key = re.sub(r"(?<!\d)\W|\W(?!\d)|_", "", site_key(name))
-    yield True, re.sub(r"(?<!\d)0+(?=\d)", "", key)
-    yield True, key.translate(_LOOK_ALIKES)
-    if sum(letter.isalpha() for letter in key) >= 5:
-        yield False, key
-        yield from ((False, key[:i] + key[i + 1 :]) for i, c in enumerate(key) if c.isalpha())
+def _retired_after(wells: pd.DataFrame, decided: pd.DataFrame) -> "pd.Series[float]":
+    """For each retired site, the file that was the newest when it was retired."""
+    stating = wells[wells["retired"].notna() & ~wells["is_merged"]]
+    listed = stating.groupby("site_no")[["retired", "file_id"]].last()
+    last = pd.concat([listed.rename(columns={"retired": "value"}), decided])
+    last = last[~last.index.duplicated(keep="last")]
+    return last["file_id"][last["value"].astype(bool)].astype(float)
 
 
-def near_matches(records: pd.DataFrame) -> "pd.Series[str]":
-    """For each record of a site whose name is nearly that of an earlier one, that site.
+def site_table(
+    records: pd.DataFrame, register: Register, decisions: pd.DataFrame, default_use: str
+) -> pd.DataFrame:
+    """One row a site, by its number. A duplicate that is named for no well has one too."""
+    sampled = records[records["kind"] != "blank"]
+    wells = sampled[~sampled["is_moved"]]
+    is_routine = wells["kind"] == "routine"
+    rank = is_routine.astype(int) + 2 * ~wells["is_merged"] + 4 * wells["in_register"]
+    ranked = wells.assign(site_type=wells["site_type"].where(is_routine))
+    if not rank.is_monotonic_increasing:
+        ranked = ranked.take(np.argsort(rank.to_numpy(), kind="stable"))
+    numbers = np.unique(sampled["site_no"])
+    sites = ranked.groupby("site_no")[DETAILS + COORDINATES].last().reindex(numbers)
+    sites["site_use"] = _uses(wells, _decided(decisions, register, "use"), default_use)
+    groups = _decided(decisions, register, "group")["value"].reindex(numbers)
+    sites["site_group"] = sites["site_group"].mask(groups.notna(), groups).replace("", None)
+    for new, old in register.split_from.items():
+        if {new, register.site_of(old)} <= set(sites.index):
+            inherited = sites.loc[register.site_of(old)].drop("site_name")
+            sites.loc[new] = sites.loc[new].fillna(inherited)
+    return sites.assign(
+        site=pd.Index(register.labels, dtype="str")[numbers],
+        site_id=pd.Index(register.ids, dtype="str")[numbers],
+        retired_after=_retired_after(wells, _decided(decisions, register, "retired")),
+        is_well=sites.index.isin(sampled["site_no"][sampled["kind"] == "routine"]),
+    )
 
-    Two sites that were sampled in one campaign, or that lie far apart, are simply two sites.
-    """
-    named = records[records["is_named"] & (records["kind"] == "routine")]
-    first = named.drop_duplicates("name")
-    spot = dict(zip(first["site"], first[["latitude", "longitude"]].to_numpy(), strict=True))
-    owners: dict[tuple[bool, str], list[str]] = {}
-    pairs = []
-    for site in spot:
-        for signature in dict.fromkeys(_signatures(site)):
-            earlier = owners.setdefault(signature, [])
-            pairs += [(site, other) for other in earlier[:5]]
-            earlier.append(site)
-    involved = named[named["site"].isin({site for pair in pairs for site in pair})]
-    visits = involved.dropna(subset="campaign").drop_duplicates(["site", "campaign"])
-    campaigns = visits.groupby("site")["campaign"].agg(frozenset).to_dict() if len(visits) else {}
-    matches = {
-        site: other
-        for site, other in reversed(pairs)
-        if not np.hypot(*(spot[site] - spot[other])) > _SAME_SPOT_DEGREES
-        and set(campaigns.get(site, ())).isdisjoint(campaigns.get(other, ()))
-    }
-    numbers = dict(zip(first["site"], first["site_no"], strict=True))
-    by_number = pd.Series(list(matches.values()), [numbers[s] for s in matches], dtype="str")
-    return by_number.reindex(records["site_no"]).set_axis(records.index)
+
+def site_names(register: Register, decisions: pd.DataFrame) -> pd.DataFrame:
+    """Each id and `name` that a site ever had, with its present label."""
+    known = [*zip(register.ids, register.names, strict=True), *register.aliases.items()]
+    renamed = decisions[decisions["action"] == "rename"]
+    known += [
+        (known_id, json.loads(details)["name"])
+        for known_id, details in renamed[["site_id", "details"]].to_numpy()
+        if known_id in register.numbers
+    ]
+    sites = [register.site_of(register.numbers[known_id]) for known_id, _ in known]
+    return pd.DataFrame(known, columns=["known_as", "name"], dtype="str").assign(
+        site=[register.labels[site] for site in sites]
+    )

@@ -34,17 +34,14 @@ class Values:
     findings: pd.DataFrame
 
 
-def _qualified(batch: Batch, code: str, value: Floats, qualifier: Floats) -> pd.DataFrame:
-    series = batch.results["series"].to_numpy()[batch.chosen[code]]
-    other = value * batch.series["other_basis_factor"].to_numpy()[series]
-    rows = np.flatnonzero((qualifier > 0) | ~np.isnan(other))
+def _qualified(values: pd.DataFrame, qualifiers: pd.DataFrame, codes: list[str]) -> pd.DataFrame:
+    rows, columns = np.nonzero(qualifiers.to_numpy(np.float64) > 0)
     return pd.DataFrame(
         {
             "sample": rows,
-            "parameter": code,
-            "qualifier": np.array(QUALIFIERS)[qualifier[rows].astype(int)],
-            "bound": np.where(qualifier[rows] > 0, value[rows], np.nan),
-            "other_basis_value": other[rows],
+            "parameter": pd.array(codes, dtype="str").take(columns),
+            "qualifier": np.array(QUALIFIERS)[qualifiers.to_numpy()[rows, columns].astype(int)],
+            "bound": values.to_numpy(np.float64)[rows, columns],
         }
     )
 
@@ -53,7 +50,7 @@ def _out_of_range(tested: Mapping[str, Floats]) -> Iterator[tuple[str, dict[str,
     """The parameter, `meta` and rows of each failure. Each distinct value is tested once."""
     distinct = [pd.unique(values[~np.isnan(values)]) for values in tested.values()]
     parameter = np.repeat(np.arange(len(tested)), [len(values) for values in distinct])
-    value = np.concatenate(distinct)
+    value = np.concatenate([np.empty(0), *distinct])
     bounds = {
         name: np.array([getattr(PARAMETERS[code], name) for code in tested], dtype=np.float64)
         for name in _OPEN_BOUNDS
@@ -77,7 +74,7 @@ def usable_values(batch: Batch) -> Values:
     results = batch.results
     known = batch.series["parameter"].notna().to_numpy()[results["series"]]
     unreadable = results[known & results["value"].isna() & (results["qualifier"] == 0)]
-    unreadable = unreadable.drop(batch.unused.index[batch.unused["superseded"]], errors="ignore")
+    unreadable = unreadable.drop(batch.rivals.index[batch.rivals["superseded"]], errors="ignore")
     unreadable = unreadable[unreadable["text"].notna()]
     found = [
         findings(
@@ -88,7 +85,8 @@ def usable_values(batch: Batch) -> Values:
         )
     ]
     is_blank = (batch.samples["kind"] == "blank").to_numpy()
-    tested = values.mask((qualifiers == BELOW) | (values.eq(0) & is_blank[:, None])).round(9)
+    tested = values.mask((qualifiers == BELOW) | (values.eq(0).to_numpy(bool) & is_blank[:, None]))
+    tested = tested.round(9)
     for code, meta, failing in _out_of_range({c: measured(tested, c) for c in column}):
         check, rows = meta["check"], failing[values[column[code]].notna().to_numpy()[failing]]
         rows = rows if check == "impossible" else rows[~is_blank[rows]]
@@ -100,11 +98,10 @@ def usable_values(batch: Batch) -> Values:
                 table[column[code]] = table[column[code]].mask(table.index.isin(rows))
     below = qualifiers == BELOW
     reported = values.mask(below, values / 2)
-    qualified = [_qualified(batch, c, measured(values, c), measured(qualifiers, c)) for c in column]
     return Values(
         reported,
         reported.mask(below & values.isna(), 0.0),
         values.where(qualifiers == 0),
-        pd.concat(qualified, ignore_index=True),
+        _qualified(values, qualifiers, list(column)),
         gathered(found),
     )

@@ -1,6 +1,7 @@
 """A delivery on its way from the reader to the store."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -9,6 +10,11 @@ if TYPE_CHECKING:
 # In arrays, a result's qualifier is its place here.
 QUALIFIERS = ("", "<", ">")
 PLAIN, BELOW, ABOVE = range(3)
+# Two values that differ by less than this share are one value, rounded or converted differently.
+SAME_VALUE_WITHIN = 1e-3
+
+# Raise this when the reader gets more out of a file than before: stored files are then read again.
+READER_VERSION = 2
 
 # For each layout of headers, the unit that the chemistry settled for a header.
 Layouts = dict[str, dict[str, str]]
@@ -23,6 +29,31 @@ class Options:
     date_order: str | None = None
     decimal_mark: str | None = None
     crs: str | None = None
+
+    @classmethod
+    def stored_as(cls, given: dict[str, Any]) -> "Options":
+        return replace(cls(**given), maps=tuple(given["maps"]))
+
+    def then(self, later: "Options") -> "Options":
+        """These with further ones added. Of two mappings of one header, the last wins."""
+        maps = (*(m for m in self.maps if m not in later.maps), *later.maps)
+        stated = {name: value for name, value in asdict(later).items() if value}
+        return replace(replace(self, **stated), maps=maps)
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """When a file first came, and what has been said of it. A later file has a higher id."""
+
+    file_id: int
+    sha256: str
+    received_at: datetime  # UTC
+    options: Options
+
+    @property
+    def folder(self) -> str:
+        """Its name under archive/."""
+        return self.sha256[:16]
 
 
 @dataclass(frozen=True)

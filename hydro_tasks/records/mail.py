@@ -9,14 +9,30 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Told:
-    """What a reader's last mail said."""
+class Reader:
+    """Somebody who gets the report, or the part of it that is of some groups."""
 
+    address: str | None  # None stands for the outbox
+    audience: str  # what they were told is remembered under this
+    groups: tuple[str, ...] = ()  # as in `Report`
+    alerts_only: bool = False
+    language: str | None = None
+    is_recipient: bool = True  # and not only an operator
+    stands_in: bool = False  # for the recipients that some of these groups do not have
+
+
+@dataclass(frozen=True)
+class Told:
+    """What a reader knows from earlier mail, set against the alerts as they are now."""
+
+    is_first: bool  # there has been no mail
     campaigns: dict[str, list[int]]  # sites sampled and rated
     warnings: list[str]
-    alerts: "pd.DataFrame"  # those open then
-    cleared: "pd.DataFrame"  # those of them that a later campaign cleared, as it shows them
+    doubts: list[str]
+    episodes: "pd.DataFrame"  # those that the last mail had open, each with the result told
+    cleared: "pd.DataFrame"  # the rows that have cleared some of them
     corrections: "pd.DataFrame"  # results in any mail that have changed since, with `told_value`
+    untold: "pd.DataFrame"  # exceedances that no open alert shows, and that no mail has
 
 
 @dataclass(frozen=True)
@@ -29,6 +45,8 @@ class News:
     standings: "pd.DataFrame"  # each site's level and state, the most urgent first
     corrections: "pd.DataFrame"
     confirmed: "pd.DataFrame"  # alerts told as unconfirmed, which a new sample has borne out
+    passed: "pd.DataFrame"  # exceedances that are over, or have eased, before they could be told
+    counted: "pd.DataFrame"  # the same in a first mail, where they are too old or many to name
     warnings: "pd.DataFrame"
     has_alert_news: bool
 

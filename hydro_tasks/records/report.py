@@ -14,24 +14,40 @@ NEWS_STATES = ("new", "worsened")
 
 
 @dataclass(frozen=True)
+class Doubts:
+    """All that stands in the way of a plain all-clear, other than alerts."""
+
+    unjudged: "pd.DataFrame"  # site, site_id, parameter and reason
+    questions: "pd.DataFrame"  # rows of `derived.questions`
+    unread_sheets: list[tuple[str, str]]  # file and sheet
+    refused_files: list[str]
+
+    def __bool__(self) -> bool:
+        return any(len(part) for part in vars(self).values())
+
+
+@dataclass(frozen=True)
 class Report:
     """No table holds a site outside `groups`, where there are any."""
 
     network: str
     synthetic: bool
     campaign: str
-    groups: tuple[str, ...]
+    groups: tuple[str, ...]  # an empty name stands for the sites that are in none
+    sites: frozenset[str]  # all that are in them, sampled or not
     # Oldest first: ordered_on, and counts of sites sampled, rated, flagged, held and in each class.
     campaigns: "pd.DataFrame"
     # By site, the most urgent first: its particulars, its latest sound sample and the advice on
     # it, and the `level` and `state` that sum up its alerts.
     wells: "pd.DataFrame"
-    # Each site's latest routine samples, by site and then oldest first.
+    # Each site's latest samples, by site and then oldest first.
     history: "pd.DataFrame"
     history_is_cut: bool
     qualified: "pd.DataFrame"  # the censored values in `history`
     sources: "pd.DataFrame"  # sample_id, parameter, file and cell of its values
     alerts: "pd.DataFrame"  # the most urgent first
+    passed: "pd.DataFrame"  # the campaign's exceedances that a later sample has cleared already
+    doubts: Doubts
     warnings: "pd.DataFrame"
     limits: "pd.DataFrame"  # each limit, with the campaign's verdicts counted
     chart_limits: dict[str, dict[str, list[float]]]  # by use, then by parameter

@@ -7,7 +7,7 @@ from typing import Any
 from hydro_tasks.catalog.limits import LIMIT_SETS, QUANTITIES
 from hydro_tasks.records.arrays import Floats
 from hydro_tasks.records.report import HEADLINE_WELLS, Report
-from hydro_tasks.reporting import diagrams, quality_section, summary, wording
+from hydro_tasks.reporting import diagrams, doubts, quality_section, summary, wording
 from hydro_tasks.reporting.charts import class_shares
 from hydro_tasks.reporting.drawing import CLASS_COLOURS, CLASS_SIGNS, Picture
 from hydro_tasks.reporting.language import Language
@@ -18,6 +18,7 @@ from hydro_tasks.reporting.well_pages import ccme_text, well_pages
 
 CAMPAIGNS_CHARTED = 16
 WARNINGS_LISTED = 5
+_NAMES_LISTED = 20
 
 
 def _diagrams(t: Language, report: Report) -> list[tuple[Picture, str]]:
@@ -76,6 +77,9 @@ def campaign_page(
         **_warnings(t, report),
         alerts_only=alerts_only,
         verdict=summary.verdict(t, report),
+        unjudged=doubts.unjudged_lines(t, report, _NAMES_LISTED),
+        questions=doubts.question_lines(t, report),
+        passed=doubts.passed_lines(t, report, report.passed),
         changes=summary.change_counts(wells),
         entries=summary.entries(t, report, report.alerts, urgent, facts=2),
         causes=summary.cause_counts(t, report),

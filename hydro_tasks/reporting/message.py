@@ -9,12 +9,13 @@ from email.utils import make_msgid
 import css_inline
 import pandas as pd
 
-from hydro_tasks.records.mail import News
+from hydro_tasks.records.mail import News, Reader
 from hydro_tasks.records.report import HEADLINE_WELLS, Report
-from hydro_tasks.reporting import summary, wording
+from hydro_tasks.reporting import doubts, summary, wording
 from hydro_tasks.reporting.charts import class_shares_png, shares_alt
 from hydro_tasks.reporting.drawing import one_line
 from hydro_tasks.reporting.envelope import new_message
+from hydro_tasks.reporting.files import write_csv
 from hydro_tasks.reporting.language import Language
 from hydro_tasks.reporting.pages import render
 
@@ -22,6 +23,12 @@ from hydro_tasks.reporting.pages import render
 LARGEST_ATTACHMENT_BYTES = 7_000_000
 _CAMPAIGNS_CHARTED = 5
 _WARNINGS_LISTED = 3
+_NAMES_LISTED = 5
+_LARGEST_PLAIN_LIST_BYTES = 100_000
+_TYPES = {"html": ("text", "html"), "csv": ("text", "csv"), "zip": ("application", "zip")}
+
+# Under each heading's key, lines that each have a site and a sentence.
+Lists = dict[str, list[tuple[str, str]]]
 
 
 @dataclass(frozen=True)
@@ -30,16 +37,16 @@ class Attachment:
     content: bytes
 
 
-def attachment(name: str, page: str) -> Attachment | None:
-    """The report as it is, or zipped where it is large; None where even that is too large."""
-    content = page.encode()
-    if len(content) <= LARGEST_ATTACHMENT_BYTES:
+def attachment(name: str, text: str, zipped_from_bytes: int | None = None) -> Attachment | None:
+    """A file as it is, or zipped where it is large; None where even that is too large."""
+    content = text.encode()
+    if len(content) <= (zipped_from_bytes or LARGEST_ATTACHMENT_BYTES):
         return Attachment(name, content)
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(name, content)
     fits = packed.tell() <= LARGEST_ATTACHMENT_BYTES
-    return Attachment(name.removesuffix("html") + "zip", packed.getvalue()) if fits else None
+    return Attachment(name.rpartition(".")[0] + ".zip", packed.getvalue()) if fits else None
 
 
 def _corrections(news: News) -> pd.DataFrame:
@@ -47,7 +54,9 @@ def _corrections(news: News) -> pd.DataFrame:
     if news.corrections.empty:
         return news.corrections
     standing_first = news.corrections.sort_values("value", key=pd.Series.isna, kind="stable")
-    return standing_first.drop_duplicates(["site", "parameter", "measured_in"]).sort_index()
+    return standing_first.drop_duplicates(
+        ["site", "parameter", "measured_in", "told_value"]
+    ).sort_index()
 
 
 def _news_items(t: Language, report: Report, news: News) -> list[str]:
@@ -57,7 +66,10 @@ def _news_items(t: Language, report: Report, news: News) -> list[str]:
     if not news.first:
         counts["corrected"] = len(_corrections(news))
         counts["confirmed"] = len(news.confirmed)
+    acted_on = news.passed["level"] == "act"
+    counts["passed"] = news.passed["site"][acted_on & news.passed["is_over"]].nunique()
     if not any(counts.values()):
+        counts["peaked"] = news.passed["site"].nunique()
         counts["noted"] = int((standings["is_news"] & ~standings["needs_action"]).sum())
         counts["warned"] = len(news.warnings)
     items = [t(f"subject.{kind}", n=count) for kind, count in counts.items() if count]
@@ -65,6 +77,8 @@ def _news_items(t: Language, report: Report, news: News) -> list[str]:
         items = items or [t("subject.nothing")]
         if still := int(report.wells["needs_action"].sum()):
             items.append(t("subject.still", n=still))
+        elif report.doubts:
+            items.append(t("subject.unjudged"))
     return items
 
 
@@ -101,16 +115,37 @@ def _paragraphs(t: Language, report: Report, news: News) -> list[tuple[str, list
     return [(t(heading), lines) for heading, lines in paragraphs.items() if lines]
 
 
+def _lists(t: Language, report: Report, news: News) -> Lists:
+    labels = wording.site_labels(report.wells)
+    return {
+        "correction.title": [
+            (labels.get(c.site, one_line(c.site)), wording.correction_text(t, c))
+            for c in wording.rows_of(_corrections(news))
+        ],
+        "passed.title": doubts.passed_lines(t, report, news.passed),
+        "doubt.questions": doubts.question_lines(t, report),
+    }
+
+
+def _whole_lists(t: Language, lists: Lists) -> Attachment | None:
+    """Where the body can only begin a list, all of them as a table."""
+    if all(len(lines) <= HEADLINE_WELLS for lines in lists.values()):
+        return None
+    rows = [(t(heading), *line) for heading, lines in lists.items() for line in lines]
+    table, content = pd.DataFrame(rows), io.BytesIO()
+    write_csv(
+        [table.set_axis([t(f"column.{c}") for c in ("topic", "well", "finding")], axis=1)], content
+    )
+    # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
+    return attachment("news.csv", "\ufeff" + content.getvalue().decode(), _LARGEST_PLAIN_LIST_BYTES)
+
+
 def _body_values(t: Language, report: Report, news: News) -> dict[str, object]:
-    sites, labels = news.standings, wording.site_labels(report.wells)
+    sites = news.standings
     # After the first mail, wells whose alerts merely go on are counted and not listed.
     listed = sites[sites["needs_action"] & (sites["is_news"] | news.first)]
     if listed.empty:
         listed = sites[sites["is_news"] & (sites["level"] == "note")]
-    corrections = [
-        (labels.get(c.site, one_line(c.site)), wording.correction_text(t, c))
-        for c in wording.rows_of(_corrections(news))
-    ]
     since = t("headline.first")
     if not news.first:
         since = t("mail.since")
@@ -118,12 +153,13 @@ def _body_values(t: Language, report: Report, news: News) -> dict[str, object]:
         since = t("headline.since", campaign=one_line(report.campaigns.index[-2], 60))
     return {
         "report": report,
-        "verdict": summary.verdict(t, report),
+        "verdict": summary.verdict(t, report, news.passed),
         "since": since,
         "changes": summary.change_counts(sites),
         "entries": summary.entries(t, report, news.alerts, listed.head(HEADLINE_WELLS), facts=1),
         "unlisted": max(len(listed) - HEADLINE_WELLS, 0),
-        "corrections": corrections,
+        "unjudged": doubts.unjudged_lines(t, report, _NAMES_LISTED),
+        "counted": int(news.counted["is_over"].sum()),
         "paragraphs": _paragraphs(t, report, news),
         "late": [one_line(name, 60) for name in news.campaigns if name != report.campaign],
         "most": HEADLINE_WELLS,
@@ -145,7 +181,7 @@ def compose(
     report: Report,
     news: News,
     sender: str,
-    address: str | None,
+    reader: Reader,
     attached: Attachment | None,
 ) -> EmailMessage:
     """The message for one reader."""
@@ -153,11 +189,14 @@ def compose(
     subject = t("subject.line", news=", ".join(_news_items(t, report, news)), title=title)
     if report.synthetic:
         subject = t("subject.synthetic", subject=subject)
-    message = new_message(one_line(subject, 300), sender, address)
+    message = new_message(one_line(subject, 300), sender, reader.address)
 
     campaigns = report.campaigns.tail(_CAMPAIGNS_CHARTED)
     figure_id = make_msgid("shares", sender.rpartition("@")[2])
+    lists = _lists(t, report, news)
     values = _body_values(t, report, news) | {
+        "lists": lists,
+        "stands_in": reader.stands_in,
         "title": title,
         "closing": _closing(t, report, attached),
         "figure_id": figure_id.strip("<>"),
@@ -170,10 +209,8 @@ def compose(
     html_part.add_related(
         class_shares_png(campaigns, t), "image", "png", cid=figure_id, disposition="inline"
     )
-    if attached:
-        is_zip = attached.name.endswith(".zip")
-        kind, params = (
-            (("application", "zip"), {}) if is_zip else (("text", "html"), {"charset": "utf-8"})
-        )
-        message.add_attachment(attached.content, *kind, filename=attached.name, params=params)
+    for file in filter(None, (attached, _whole_lists(t, lists))):
+        kind = _TYPES[file.name.rpartition(".")[2]]
+        params = {"charset": "utf-8"} if kind[0] == "text" else {}
+        message.add_attachment(file.content, *kind, filename=file.name, params=params)
     return message

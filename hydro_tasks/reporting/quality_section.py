@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import pandas as pd
@@ -13,6 +13,7 @@ from hydro_tasks.records.report import Report
 from hydro_tasks.reporting.language import Language
 
 
+@lru_cache(maxsize=8)
 def _worder(t: Language) -> Callable[[str, dict[str, Any]], str]:
     return partial(
         word,
@@ -22,19 +23,19 @@ def _worder(t: Language) -> Callable[[str, dict[str, Any]], str]:
     )
 
 
+def worded(t: Language, report: Report, check: str, arguments: dict[str, Any]) -> str:
+    """A finding's message, which names no site that is outside the report."""
+    if report.groups and "other_site" in arguments and arguments["other_site"] not in report.sites:
+        arguments = arguments | {"other_site": t("quality.other_site")}
+    return _worder(t)(check, arguments)
+
+
 def worded_findings(t: Language, report: Report) -> pd.DataFrame:
     """The report's findings, each with its `message` and `place`, and no missing text."""
-    worded, messages = _worder(t), []
+    messages = []
     for check, stored, alike in report.findings[["check", "arguments", "alike"]].to_numpy():
-        arguments = json.loads(stored)
-        if (
-            report.groups
-            and "other_site" in arguments
-            and arguments["other_site"] not in report.wells.index
-        ):
-            arguments["other_site"] = t("quality.other_site")
         others = " " + t("quality.alike", n=alike - 1) if alike > 1 else ""
-        messages.append(worded(check, arguments) + others)
+        messages.append(worded(t, report, check, json.loads(stored)) + others)
     found = report.findings[["site", "campaign", "severity", "file", "sheet", "cell"]].fillna("")
     places = [" · ".join(filter(None, row)) for row in found[["file", "sheet", "cell"]].to_numpy()]
     return found.assign(message=messages, place=places)
@@ -42,10 +43,10 @@ def worded_findings(t: Language, report: Report) -> pd.DataFrame:
 
 def reading_notes(t: Language, report: Report) -> dict[str, list[str]]:
     """Each thing that the reader chose or passed over, with the files that it is true of."""
-    worded, notes = _worder(t), defaultdict(list)
+    notes = defaultdict(list)
     # A unit that the chemistry decided matters more than a column that was passed over.
     for file, code, arguments in sorted(report.notes, key=lambda n: not n[1].startswith("unit_")):
-        notes[worded(code, arguments)].append(file)
+        notes[_worder(t)(code, arguments)].append(file)
     return notes
 
 

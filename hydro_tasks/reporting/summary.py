@@ -92,22 +92,26 @@ def change_counts(standings: pd.DataFrame) -> dict[str, int]:
     return counts | {"cleared": int(standings["relieved"].sum())}
 
 
-def verdict(t: Language, report: Report) -> str:
-    """Such as "13 of 25 wells need action"."""
-    count, total = int(report.wells["needs_action"].sum()), len(report.wells)
+def verdict(t: Language, report: Report, passed: pd.DataFrame | None = None) -> str:
+    """Such as "13 of 25 wells need action". A plain all-clear needs nothing to be amiss."""
+    count, total = int(report.wells["needs_action"].sum()), int((~report.wells["retired"]).sum())
     if count:
         return t("verdict.some", n=count, total=total)
-    if (report.alerts["level"].eq("act") & report.alerts["state"].ne("cleared")).any():
-        return t("verdict.acknowledged")
+    alerts = report.alerts[~report.alerts["retired"]]
+    if (alerts["level"].eq("act") & alerts["state"].ne("cleared")).any():
+        return t("verdict.acknowledged_unjudged" if report.doubts else "verdict.acknowledged")
+    passed = report.passed if passed is None else passed
+    if count := passed.loc[passed["level"] == "act", "site"].nunique():
+        return t("verdict.passed", n=count)
     decided = report.limits.loc[report.limits["level"] == "act", ["meets", "exceeds"]]
-    return t("verdict.none" if decided.to_numpy().any() else "verdict.untested")
+    if not decided.to_numpy().any():
+        return t("verdict.untested")
+    return t("verdict.unjudged" if report.doubts else "verdict.none")
 
 
 def _acts(report: Report) -> pd.DataFrame:
-    alerts = report.alerts
-    wanted = (
-        alerts["level"].eq("act") & alerts["state"].ne("cleared") & alerts["acknowledged"].isna()
-    )
+    alerts = report.alerts[~report.alerts["retired"] & report.alerts["acknowledged"].isna()]
+    wanted = alerts["level"].eq("act") & alerts["state"].ne("cleared")
     return alerts[wanted].drop_duplicates(["site", "cause"])
 
 
@@ -130,9 +134,9 @@ def causes_by_site(t: Language, report: Report) -> dict[str, str]:
 
 def group_table(t: Language, report: Report) -> pd.DataFrame:
     """A row for each group of sites, that with the most wells in need of action first."""
-    wells = report.wells.assign(
-        group=report.wells["site_group"].fillna(""),
-        raised=report.wells["needs_action"] & report.wells["is_news"],
+    wells = report.wells[~report.wells["retired"]]
+    wells = wells.assign(
+        group=wells["site_group"].fillna(""), raised=wells["needs_action"] & wells["is_news"]
     )
     table = wells.groupby("group").agg(
         wells=("group", "size"),

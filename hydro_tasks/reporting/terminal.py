@@ -62,6 +62,14 @@ def alert_line(counts: Mapping[str, Mapping[str, int]]) -> str:
     )
 
 
+def doubt_lines(unjudged: Mapping[str, int], questions: int) -> list[str]:
+    """`unjudged` has the number of sites for each reason."""
+    reasons = ", ".join(f"{reason} at {counted(n, 'site')}" for reason, n in unjudged.items())
+    lines = [f"Not judged: {reasons}. See `wellwatch export unjudged`."] if unjudged else []
+    asked = f"{counted(questions, 'question')} for a person. See `wellwatch export questions`."
+    return [*lines, asked] if questions else lines
+
+
 def sample_lines(samples: "pd.DataFrame", total: int) -> list[str]:
     """`samples` are the first of `total`."""
     if samples.empty:

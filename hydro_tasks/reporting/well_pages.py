@@ -54,7 +54,7 @@ def _series(t: Language, report: Report) -> tuple[list[dict[str, Any]], list[str
     sources = report.sources.assign(row=sample.get_indexer(pd.Index(report.sources["sample_id"])))
     file, files = pd.factorize(sources["file"])
     cells = dict(list(sources.assign(file=file).groupby("parameter")))
-    censored = report.qualified[report.qualified["qualifier"].isin(["<", ">"])]
+    censored = report.qualified[report.qualified["sample_id"].isin(sample)]
     censored = censored.assign(row=sample.get_indexer(pd.Index(censored["sample_id"])))
     bounds = dict(list(censored.groupby("parameter")))
     series = []
@@ -83,8 +83,18 @@ def _series(t: Language, report: Report) -> tuple[list[dict[str, Any]], list[str
     return series, list(files)
 
 
+def _details(t: Language, history: pd.DataFrame) -> "pd.Series[str]":
+    """What tells each sample from the others of its day: its hour, its point, or its kind."""
+    kind = history["kind"].map({"duplicate": t("well.duplicate")}).astype("str").fillna("")
+    return (
+        history["sampled_at"].str[:5].fillna("") + " " + history["point"] + " " + kind
+    ).str.strip()
+
+
 def _about(t: Language, well: wording.Row) -> list[str]:
     particulars = [well.site_group, well.site_type, t(f"use.{well.site_use}"), well.crop]
+    if well.retired:
+        particulars.insert(0, t("state.retired"))
     if well.status != "held":
         if isinstance(well.water_type, str):
             particulars.append(t("well.water_type", name=type_name(t, well.water_type)))
@@ -103,6 +113,7 @@ def well_pages(t: Language, report: Report) -> dict[str, Any]:
         return [sentences.setdefault(text, len(sentences)) for text in texts]
 
     alerts, warnings, charted = defaultdict(list), defaultdict(list), defaultdict(list)
+    unjudged = defaultdict(list)
     for alert in wording.rows_of(report.alerts):
         texts = [wording.alert_fact(t, alert)]
         if isinstance(alert.acknowledged, str):
@@ -111,6 +122,11 @@ def well_pages(t: Language, report: Report) -> dict[str, Any]:
             texts.append(wording.alert_action(t, alert))
         alerts[alert.site].append(said(alert.level, alert.state, *texts))
         charted[alert.site].append(alert.parameter)
+    for result in wording.rows_of(report.passed.assign(was=np.nan)):
+        alerts[result.site].append(said(result.level, "cleared", wording.passed_text(t, result)))
+        charted[result.site].append(result.parameter)
+    for site, code in report.doubts.unjudged[["site", "parameter"]].drop_duplicates().to_numpy():
+        unjudged[site].append(t.sentences.get(f"parameter.{code}", code))
     for warning in wording.rows_of(raised_warnings(report.warnings)):
         warnings[warning.site].append(wording.warning_text(t, warning))
         charted[warning.site].append(warning.parameter)
@@ -132,7 +148,7 @@ def well_pages(t: Language, report: Report) -> dict[str, Any]:
             tenth = np.ceil(np.round(well.ec_us_cm / 100, 6)) / 10
             advice = [crop_choice(tenth), *wording.crop_advice(t, well, labels)]
             advice += wording.risk_advice(t, well)
-        sound = well.status != "held"
+        sound, doubts = well.status != "held", unjudged[well.Index]
         wells.append(
             [
                 said(*_about(t, well)),
@@ -145,6 +161,7 @@ def well_pages(t: Language, report: Report) -> dict[str, Any]:
                 len(rows[well.Index]),
                 lost[position] if sound and isinstance(well.iwqi_hazard_class, str) else None,
                 ions[position] if sound and isinstance(well.water_type, str) else None,
+                said(t("well.unjudged", names=", ".join(doubts))) if doubts else [],
             ]
         )
     series, files = _series(t, report)
@@ -158,6 +175,7 @@ def well_pages(t: Language, report: Report) -> dict[str, Any]:
         "campaigns": said(*history["campaign"]),
         "days": (history["day"] - pd.Timestamp(0)).dt.days.tolist(),
         "dated": history["sampled_on"].notna().astype(int).tolist(),
+        "details": said(*_details(t, history)),
         "held": history["status"].eq("held").astype(int).tolist(),
         "series": series,
         "files": files,

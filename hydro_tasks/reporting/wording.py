@@ -8,6 +8,7 @@ import pandas as pd
 
 from hydro_tasks.catalog.crops import CROPS
 from hydro_tasks.catalog.limits import QUANTITIES
+from hydro_tasks.records.delivery import SAME_VALUE_WITHIN
 from hydro_tasks.reporting.drawing import one_line
 from hydro_tasks.reporting.language import Language
 
@@ -45,6 +46,17 @@ def amount(t: Language, value: float, parameter: str, limit: float | None = None
     return f"{text}\u00a0{QUANTITIES[parameter].unit.partition(' as ')[0]}".strip()
 
 
+def result_name(t: Language, result: Row) -> str:
+    """The parameter, with its fraction and point where it has them: "Arsenic (dissolved, 15 m)"."""
+    parts = result.part.split() if isinstance(result.part, str) else []
+    details = [t.sentences.get(f"part.{part}", part) for part in parts]
+    details += (
+        [one_line(result.point, 40)] if isinstance(result.point, str) and result.point else []
+    )
+    name = t(f"parameter.{result.parameter}")
+    return f"{name} ({', '.join(details)})" if details else name
+
+
 def alert_fact(t: Language, alert: Row) -> str:
     """What was measured, against which limit, and what is in doubt."""
     code = alert.parameter
@@ -56,7 +68,7 @@ def alert_fact(t: Language, alert: Row) -> str:
         t.first_key(
             f"fact.{'maybe' if within else how}_{code}", f"fact.{'maybe' if within else how}"
         ),
-        name=t(f"parameter.{code}"),
+        name=result_name(t, alert),
         value=value if math.isnan(alert.was) else t("fact.was", value=value, was=alert.was),
         limit=t.number(alert.limit, 4, trim=True) + ("†" if alert.checked == "no" else ""),
         whose=t.first_of(f"whose.{alert.limit_set}_{alert.concern}", f"whose.{alert.limit_set}"),
@@ -66,8 +78,18 @@ def alert_fact(t: Language, alert: Row) -> str:
     if in_doubt:
         text += " " + t("fact.other_basis", value=amount(t, alert.other_basis_value, code))
     elif not alert.confirmed:
-        text += " " + t("fact.held")
+        text += " " + t(f"fact.{alert.doubt}")
     return text
+
+
+def passed_text(t: Language, result: Row) -> str:
+    """An exceedance that no open alert shows: when it was, and what came of it."""
+    when = t("passed.campaign", campaign=one_line(result.measured_in, 60))
+    if pd.notna(result.sampled_on):
+        hour = f" {result.sampled_at[:5]}" if isinstance(result.sampled_at, str) else ""
+        when = t("passed.day", day=t.date(result.sampled_on) + hour)
+    outcome = "retired" if result.retired else "cleared" if result.is_over else "open"
+    return f"{alert_fact(t, result)} {when} {t(f'passed.{outcome}')}"
 
 
 def alert_action(t: Language, alert: Row) -> str:
@@ -84,7 +106,7 @@ def correction_text(t: Language, correction: Row) -> str:
     code = correction.parameter
     if math.isnan(correction.value):
         how = "withdrawn"
-    elif not math.isclose(correction.value, correction.told_value, rel_tol=1e-3):
+    elif not math.isclose(correction.value, correction.told_value, rel_tol=SAME_VALUE_WITHIN):
         how = "value"
     elif correction.confirmed != correction.told_confirmed:
         how = "confirmed" if correction.confirmed else "doubted"
@@ -92,7 +114,7 @@ def correction_text(t: Language, correction: Row) -> str:
         how = correction.level
     return t(
         f"correction.{how}",
-        name=t(f"parameter.{code}"),
+        name=result_name(t, correction),
         campaign=correction.measured_in,
         old=amount(t, correction.told_value, code),
         new=amount(t, correction.value, code),

@@ -33,10 +33,7 @@ def _results(t: Language, report: Report) -> pd.DataFrame:
     if len(samples) > MOST_ROWS:
         samples = samples[samples["campaign"] == report.campaign]
     samples = samples.set_index("sample_id")
-    censored = report.qualified[
-        report.qualified["qualifier"].isin(["<", ">"])
-        & report.qualified["sample_id"].isin(samples.index)
-    ]
+    censored = report.qualified[report.qualified["sample_id"].isin(samples.index)]
     columns = {
         t("column.well"): samples["site"],
         t("column.campaign"): samples["campaign"],
@@ -47,6 +44,12 @@ def _results(t: Language, report: Report) -> pd.DataFrame:
         _heading(t, "charge_balance"): samples["charge_balance_pct"].round(1),
         "USSL": samples["ussl_class"],
     }
+    details = {
+        "sampled_at": samples["sampled_at"],
+        "point": samples["point"].replace("", None),
+        "kind": samples["kind"].map({"duplicate": t("well.duplicate")}),
+    }
+    columns |= {t(f"column.{name}"): own for name, own in details.items() if own.notna().any()}
     for code, parameter in PARAMETERS.items():
         values = samples[parameter.column].round(6).astype(object)
         mine = censored[censored["parameter"] == code]
@@ -60,7 +63,7 @@ def _results(t: Language, report: Report) -> pd.DataFrame:
 
 
 def _sheets(t: Language, report: Report) -> dict[str, pd.DataFrame]:
-    wells, alerts = report.wells.reset_index(), report.alerts
+    wells, alerts = report.wells.reset_index(), report.alerts[~report.alerts["retired"]]
     if len(alerts) > MOST_ROWS:
         alerts = alerts[alerts["level"] == "act"]
     resample = quality_section.worded_resample(t, report)
@@ -70,7 +73,9 @@ def _sheets(t: Language, report: Report) -> dict[str, pd.DataFrame]:
             "well": wells["site"],
             "name": wells["site_name"],
             "group": wells["site_group"],
-            "level": _translated(t, "level", wells["level"].where(wells["state"] != "cleared")),
+            "level": _translated(
+                t, "level", wells["level"].mask(wells["state"].isin(["cleared", "retired"]))
+            ),
             "state": _translated(t, "state", wells["state"]),
             "causes": wells["site"].map(summary.causes_by_site(t, report)),
             "index": wells["rated_index"].round(1),
@@ -96,6 +101,8 @@ def _sheets(t: Language, report: Report) -> dict[str, pd.DataFrame]:
             "confirmed": alerts["confirmed"].map({True: t("column.yes"), False: t("column.no")}),
             "campaign": alerts["measured_in"],
             "acknowledged": alerts["acknowledged"],
+            "point": alerts["point"].replace("", None),
+            "part": alerts["part"].replace("", None),
         },
         "resample": {
             "well": resample["site"],

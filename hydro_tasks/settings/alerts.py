@@ -1,11 +1,11 @@
 """Settings of alerts and early warnings."""
 
+from collections.abc import Callable
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from hydro_tasks.catalog.limits import LIMIT_SETS, QUANTITIES
-from hydro_tasks.catalog.parameters import PARAMETERS
+from hydro_tasks.catalog.limits import LIMIT_SETS, QUANTITIES, quantity_code
 from hydro_tasks.settings.section import Section
 
 Use = Literal["irrigation", "drinking", "mixed"]
@@ -13,16 +13,12 @@ Use = Literal["irrigation", "drinking", "mixed"]
 # These exist only as the shipped rules define them.
 _NOT_SETTABLE = ("infiltration", "no3_no2", "langelier", "buffering")
 _SETTABLE = [code for code in QUANTITIES if code not in _NOT_SETTABLE]
-_CODES_BY_NAME = {
-    **{QUANTITIES[code].column: code for code in _SETTABLE},
-    **{p.name.partition(" (")[0].lower(): code for code, p in PARAMETERS.items()},
-}
 
 
-def _one_of(known: list[str], other_names: dict[str, str] | None = None) -> AfterValidator:
+def _one_of(known: list[str], code_of: Callable[[str], str | None] = str.lower) -> AfterValidator:
     def checked(name: str) -> str:
-        code = (other_names or {}).get(name.lower(), name.lower())
-        if code not in known:
+        code = code_of(name)
+        if code is None or code not in known:
             raise ValueError(f"use one of {', '.join(known)}")
         return code
 
@@ -33,7 +29,7 @@ def _sets_for(use: Use) -> list[str]:
     return [code for code, about in LIMIT_SETS.items() if about["use"] == use]
 
 
-ParameterCode = Annotated[str, _one_of(_SETTABLE, _CODES_BY_NAME)]
+ParameterCode = Annotated[str, _one_of(_SETTABLE, quantity_code)]
 IrrigationSet = Annotated[str, _one_of(_sets_for("irrigation"))]
 DrinkingSet = Annotated[str, _one_of(_sets_for("drinking"))]
 

@@ -30,7 +30,7 @@ Address = Annotated[str, AfterValidator(_plain_address)]
 class Recipient(Section):
     """Who gets mail, and of what."""
 
-    address: Address | None = None  # None stands for the outbox, where nobody is named
+    address: Address
     groups: list[str] = Field(default=[])
     alerts_only: bool = False
     language: LanguageCode | None = None
@@ -43,7 +43,7 @@ class Recipient(Section):
     @property
     def audience(self) -> str:
         """What was told is remembered under this, so a reader given other groups starts afresh."""
-        return json.dumps([(self.address or "").lower(), *sorted(self.groups)])
+        return json.dumps([self.address.lower(), *sorted(self.groups)])
 
 
 class MailSettings(Section):
@@ -76,24 +76,15 @@ class MailSettings(Section):
     @field_validator("recipients")
     @classmethod
     def _each_once(cls, recipients: list[Recipient]) -> list[Recipient]:
-        addresses = [(recipient.address or "").lower() for recipient in recipients]
-        if "" in addresses:
-            raise ValueError("each recipient needs an address")
+        addresses = [recipient.address.lower() for recipient in recipients]
         if len(set(addresses)) < len(addresses):
             raise ValueError("list each address once, with all of its groups")
         return recipients
 
-    @property
-    def readers(self) -> list[Recipient]:
-        """The recipients, or else one nameless reader of the outbox."""
-        return self.recipients or [Recipient()]
-
-    def reader_at(self, address: str) -> Recipient:
-        """The recipient with this address, or else a reader of the whole report."""
+    def recipient_at(self, address: str) -> Recipient | None:
         if not _ADDRESS.fullmatch(address):
             raise UserError(f'"{address}" is not a plain address, such as name@example.org.')
-        listed = (r for r in self.recipients if (r.address or "").lower() == address.lower())
-        return next(listed, Recipient(address=address))
+        return next((r for r in self.recipients if r.address.lower() == address.lower()), None)
 
     @property
     def server_port(self) -> int:

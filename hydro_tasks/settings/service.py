@@ -21,8 +21,8 @@ class ServiceSettings(Section):
     """The port of the UI, on this machine only; 0 for any free one. A change needs a restart."""
 
     operators: list[Address] = Field(default=[], examples=[["it@example.org"]])
-    """Who hears of refused files, failed runs and overdue campaigns. Left empty, it is the
-    recipients who have no groups."""
+    """Who hears of refused files, failed runs, overdue campaigns, and alerts at sites that no
+    recipient's groups cover. Left empty, it is the recipients who have no groups."""
 
     overdue_after_days: int | None = Field(default=None, ge=0, le=36500, examples=[200])
     """A campaign is overdue this long after the date of the last; 0 for never. Left out, it is

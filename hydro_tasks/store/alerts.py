@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from hydro_tasks.catalog.limits import QUANTITIES
-from hydro_tasks.records.errors import UserError
+from hydro_tasks.records.evidence import Evidence
 from hydro_tasks.store.database import Store
 from hydro_tasks.store.deliveries import now
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_OPEN = "campaign = (SELECT campaign FROM derived.latest_campaign) AND state <> 'cleared'"
 
 
 def campaign_names(store: Store) -> list[str]:
@@ -21,36 +19,62 @@ def campaign_names(store: Store) -> list[str]:
 
 
 def site_uses(store: Store) -> str:
-    """A fingerprint of the uses that sites state, which a later file can change for the past."""
+    """A fingerprint of the sites' uses and retirements, which can change for the past."""
     [(uses,)] = store.rows(
-        "SELECT sum(hash(site, site_use)) FROM derived.sites WHERE site_use IS NOT NULL"
+        """SELECT sum(hash(site, site_use, retired)) FROM derived.sites
+        WHERE site_use IS NOT NULL OR retired"""
     )
     return str(uses)
 
 
-def routine_samples(store: Store, campaign: str, default_use: str) -> "pd.DataFrame":
-    """A campaign's routine samples, held ones too, each with its site's use."""
+def all_series(store: Store) -> "pd.DataFrame":
+    return store.frame("FROM derived.series ORDER BY series_id")
+
+
+def samples_to_judge(store: Store, campaign: str, default_use: str) -> "pd.DataFrame":
+    """A campaign's samples, and those of earlier campaigns that were taken after one of them."""
     return store.frame(
         """
-        SELECT samples.*, coalesce(site_use, $use) AS site_use
-        FROM derived.samples LEFT JOIN derived.sites USING (site)
-        WHERE campaign = $campaign AND kind = 'routine'
+        WITH own AS (
+            SELECT site, min(latest) AS since FROM derived.samples WHERE campaign = $campaign
+            GROUP BY site
+        ),
+        later AS (
+            SELECT samples.* FROM derived.samples JOIN own USING (site)
+            WHERE earliest > since AND earliest > (SELECT min(since) FROM own) AND campaign IN (
+                SELECT campaign FROM derived.campaigns WHERE campaign_order
+                    < (SELECT campaign_order FROM derived.campaigns WHERE campaign = $campaign)
+            )
+        )
+        SELECT wanted.*, coalesce(site_use, $use) AS site_use
+        FROM (FROM derived.samples WHERE campaign = $campaign UNION ALL FROM later) AS wanted
+        LEFT JOIN derived.sites USING (site)
         """,
         campaign=campaign,
         use=default_use,
     )
 
 
-def qualified_values(store: Store, campaigns: Sequence[str]) -> "pd.DataFrame":
-    return store.frame(
-        "FROM derived.qualified_values WHERE campaign IN (SELECT unnest($names::VARCHAR[]))",
-        names=list(campaigns),
-    )
+def evidence_of(store: Store, samples: "pd.DataFrame", series: "pd.DataFrame") -> Evidence:
+    """These samples with every result in force that is known, or may be an analyte's."""
+    samples = samples.reset_index(drop=True)
+    with store.viewing("wanted", samples[["sample_id"]].assign(sample=samples.index)):
+        results = store.frame(
+            """
+            SELECT sample, series_id AS series, value, used,
+                derived.qualifier_no(qualifier) AS qualifier
+            FROM derived.results JOIN wanted USING (sample_id)
+            WHERE campaign IN $campaigns AND NOT superseded
+                AND NOT (line_no IS NOT NULL AND value IS NULL AND qualifier = '')
+            """,
+            campaigns=["", *samples["campaign"].unique()],
+        )
+    return Evidence(samples, series, results)
 
 
-def alerts_of(store: Store, campaign: str | None) -> "pd.DataFrame":
-    """A campaign's rows of `derived.alerts`; with None, no rows."""
-    return store.frame("FROM derived.alerts WHERE campaign = $campaign", campaign=campaign)
+def rows_of_campaign(store: Store, table: str, campaign: str | None) -> "pd.DataFrame":
+    """A campaign's rows of `alerts` or `unjudged`; with None, no rows."""
+    return store.frame(f"FROM derived.{table} WHERE campaign = $campaign", campaign=campaign)
 
 
 def sound_history(
@@ -68,10 +92,10 @@ def sound_history(
             coalesce(sampled_on, ordered_on) AS day, {columns}
         FROM derived.site_samples LEFT JOIN derived.sites USING (site) LEFT JOIN (
             SELECT sample_id, list(parameter) AS censored FROM derived.qualified_values
-            WHERE qualifier <> '' AND parameter IN (SELECT unnest($parameters::VARCHAR[]))
+            WHERE parameter IN (SELECT unnest($parameters::VARCHAR[]))
             GROUP BY sample_id
         ) USING (sample_id)
-        WHERE status <> 'held' AND campaign_order BETWEEN $first AND $last
+        WHERE status <> 'held' AND NOT retired AND campaign_order BETWEEN $first AND $last
         """,
         first=first_order,
         last=last_order,
@@ -102,42 +126,56 @@ def open_alert_counts(store: Store) -> dict[str, dict[str, int]]:
         level: dict.fromkeys(("alerts", "sites", "acknowledged"), 0) for level in ("act", "note")
     }
     for level, *numbers in store.rows(
-        f"""SELECT level, count(*), count(DISTINCT site), count(acknowledged)
-        FROM derived.noted_alerts WHERE {_OPEN} GROUP BY level"""
+        """SELECT level, count(*), count(DISTINCT site), count(acknowledged)
+        FROM derived.open_alerts GROUP BY level"""
     ):
         counts[level] = dict(zip(counts[level], numbers, strict=True))
     return counts
 
 
-def acknowledge(
-    store: Store, site: str, parameter: str | None, note: str, worsened_by_pct: float
-) -> list[str]:
-    """Acknowledge a site's open alerts, or those of one parameter, and give their parameters."""
-    sites = store.rows(
-        "SELECT site FROM derived.sites WHERE lower(site) = lower(trim($site))", site=site
-    )
-    if not sites:
-        raise UserError(f'There is no site "{site}". `wellwatch export alerts` lists their names.')
-    [(site,), *_] = sites
-    open_here = f"FROM derived.alerts WHERE {_OPEN} AND site = $site"
-    found = sorted(p for (p,) in store.rows(f"SELECT DISTINCT parameter {open_here}", site=site))
-    chosen = [code for code in found if parameter is None or code == parameter.lower()]
-    if not chosen:
-        raise UserError(
-            f"{site} has no open alert"
-            + (f" for {parameter}. It has: {', '.join(found)}." if found else ".")
+def unjudged_counts(store: Store) -> dict[str, int]:
+    """For each reason, the sites in use that have something which could not be judged."""
+    return dict(
+        store.rows(
+            """
+            SELECT reason, count(DISTINCT site) FROM derived.out_unjudged
+            LEFT JOIN derived.sites USING (site) WHERE level = 'act' AND retired IS NOT true
+            GROUP BY reason ORDER BY reason
+            """
         )
+    )
+
+
+def open_parameters(store: Store, site: str) -> list[str]:
+    """Those that a site has an open alert for."""
+    rows = store.rows(
+        "SELECT DISTINCT parameter FROM derived.open_alerts WHERE site = $site", site=site
+    )
+    return sorted(parameter for (parameter,) in rows)
+
+
+def acknowledge(
+    store: Store,
+    decision_id: int,
+    site: str,
+    parameters: Sequence[str],
+    note: str,
+    worsened_by_pct: float,
+) -> None:
+    """Cover a site's open alerts for these parameters, as they now stand."""
     store.execute(
-        f"""
-        INSERT INTO acknowledgements
-        SELECT $now, site, rule, $note, campaign, (SELECT ordered_on FROM derived.latest_campaign),
-            greatest(band, mark_band), mark_times * (1 + $margin / 100)
-        {open_here} AND parameter IN (SELECT unnest($chosen))
+        """
+        INSERT INTO acknowledgements BY NAME
+        SELECT $now AS acknowledged_at, $decision_id AS decision_id, $note AS note, site, site_id,
+            rule, point, part, over_until, campaign,
+            (SELECT ordered_on FROM derived.latest_campaign) AS ordered_on,
+            greatest(band, mark_band) AS band, mark_times * (1 + $margin / 100) AS until_times
+        FROM derived.open_alerts WHERE site = $site AND parameter IN $parameters
         """,
         now=now(),
+        decision_id=decision_id,
         site=site,
         note=note,
-        chosen=chosen,
+        parameters=list(parameters),
         margin=worsened_by_pct,
     )
-    return chosen

@@ -8,26 +8,70 @@ from hydro_tasks.store.database import Store
 from hydro_tasks.store.deliveries import now
 
 
-def append_decisions(store: Store, action: str, reason: str, targets: pd.DataFrame) -> None:
-    """One decision for each row of `targets`, which has a `file_id` and whatever else it needs."""
-    [(last, newest_file_id)] = store.rows(
-        "SELECT (SELECT coalesce(max(decision_id), 0) FROM decisions), max(file_id) FROM deliveries"
+def append_decision(store: Store, action: str, reason: str, by: str, lines: pd.DataFrame) -> int:
+    """Add a decision with a line for each thing that it is about, and give its number."""
+    [(last_line, last_decision)] = store.rows(
+        "SELECT coalesce(max(line_no), 0), coalesce(max(decision_id), 0) FROM decisions"
     )
-    numbers = range(last + 1, last + 1 + len(targets))
+    [(newest_file_id,)] = store.rows("SELECT coalesce(max(file_id), 0) FROM deliveries")
     about = {
+        "line_no": range(last_line + 1, last_line + 1 + len(lines)),
+        "decision_id": last_decision + 1,
         "decided_at": now(),
+        "decided_by": by,
         "action": action,
         "reason": reason,
         "newest_file_id": newest_file_id,
     }
-    store.append("decisions", targets.assign(decision_id=numbers, **about))
+    store.append("decisions", lines.assign(**about))
+    return int(last_decision + 1)
+
+
+def hand_on(store: Store, file_id: int) -> None:
+    """Before a file is withdrawn, tie its decisions to the later files that they now hold for."""
+    store.execute(
+        """
+        INSERT INTO decisions BY NAME
+        WITH followers AS (
+            SELECT line_no, file_id, sheet_no, row_no, column_no FROM derived.sample_results
+            WHERE line_no IS NOT NULL
+            UNION
+            SELECT moved_by, file_id, sheet_no, row_no, column_no FROM derived.record_samples
+            JOIN raw_records USING (delivery_id, record_no) JOIN deliveries USING (delivery_id)
+            WHERE moved_by > 0
+        )
+        SELECT decisions.* EXCLUDE (line_no, file_id, sheet_no, row_no, column_no),
+            followers.* EXCLUDE (line_no),
+            (SELECT max(line_no) FROM decisions)
+                + row_number() OVER (ORDER BY decisions.line_no) AS line_no
+        FROM decisions JOIN followers USING (line_no)
+        WHERE decisions.file_id = $file_id AND followers.file_id <> $file_id
+        """,
+        file_id=file_id,
+    )
+
+
+def site_names(store: Store) -> pd.DataFrame:
+    """Each `name` by which a site can be found, with its `rank`: the lowest is the surest."""
+    return store.frame(
+        """
+        SELECT DISTINCT name, rank, site, site_id, retired FROM (
+            SELECT site AS name, 1 AS rank, site FROM derived.sites UNION ALL
+            SELECT known_as, 1, site FROM derived.site_names UNION ALL
+            SELECT name, 2, site FROM derived.site_names UNION ALL
+            SELECT site_name, 3, site FROM derived.sites WHERE site_name IS NOT NULL
+        )
+        JOIN derived.sites USING (site) ORDER BY rank, site
+        """
+    )
 
 
 def sample_list(store: Store) -> pd.DataFrame:
     """Every sample in order, with the checks that hold it or, if it is released, that did."""
     return store.frame(
         """
-        SELECT sample_id, site, campaign, kind, status, coalesce(checks, '') AS holds
+        SELECT sample_id, site, campaign, sampled_on, sampled_at, point, bottle, kind, status,
+            coalesce(checks, '') AS holds
         FROM derived.samples
         JOIN derived.campaigns USING (campaign)
         LEFT JOIN (
@@ -40,31 +84,32 @@ def sample_list(store: Store) -> pd.DataFrame:
 
 
 def sample_places(store: Store, sample_ids: Sequence[str]) -> pd.DataFrame:
-    """Where each sample's last record is in its file."""
+    """Where the samples' records are in their files, and whether each has only field readings."""
     return store.frame(
         """
-        SELECT file_id, sheet_no, row_no, column_no
+        SELECT file_id, sheet_no, row_no, column_no, sample_id, (delivery_id, record_no) NOT IN (
+            SELECT (delivery_id, record_no)
+            FROM derived.results JOIN derived.series USING (series_id, delivery_id)
+            WHERE sample_id IN $ids AND NOT in_field
+        ) AS in_field
         FROM derived.record_samples
         JOIN raw_records USING (delivery_id, record_no)
         JOIN deliveries USING (delivery_id)
-        WHERE sample_id IN (SELECT unnest($ids::VARCHAR[]))
-        QUALIFY row_number() OVER (PARTITION BY sample_id ORDER BY file_id DESC, record_no DESC) = 1
+        WHERE sample_id IN $ids
         ORDER BY ALL
         """,
         ids=list(sample_ids),
     )
 
 
-def sample_results(store: Store, sample_ids: Sequence[str], parameter: str) -> pd.DataFrame:
-    """All results of a parameter in some samples, superseded ones too."""
+def sample_results(store: Store, sample_ids: Sequence[str]) -> pd.DataFrame:
+    """All results of some samples, superseded ones too."""
     return store.frame(
         """
-        FROM derived.sample_results
-        WHERE sample_id IN (SELECT unnest($ids::VARCHAR[])) AND parameter = $parameter
+        FROM derived.sample_results WHERE sample_id IN $ids
         ORDER BY file_id, sheet_no, row_no, column_no
         """,
         ids=list(sample_ids),
-        parameter=parameter,
     )
 
 
@@ -75,12 +120,12 @@ def results_out_of_force(store: Store, parameter: str) -> pd.DataFrame:
         SELECT site, sampled_on, campaign, file, as_written, unit,
             derived.cell_name(results.row_no, results.column_no) AS cell, why, reason
         FROM (
-            SELECT file_id, header AS only_header, arg_max(action, decision_id) AS why,
-                arg_max(reason, decision_id) AS reason
-            FROM decisions WHERE action IN ('withdraw', 'reinstate', 'ignore', 'use') GROUP BY ALL
+            SELECT file_id, header AS only_header, arg_max(action, line_no) AS why,
+                arg_max(reason, line_no) AS reason
+            FROM derived.decisions_in_force
+            WHERE action IN ('withdraw', 'reinstate', 'ignore', 'use') GROUP BY ALL
         )
-        JOIN (FROM deliveries QUALIFY delivery_id = max(delivery_id) OVER (PARTITION BY file_id))
-            USING (file_id)
+        JOIN derived.readings USING (file_id)
         JOIN raw_series USING (delivery_id)
         JOIN raw_results AS results USING (delivery_id, series_no)
         JOIN raw_records USING (delivery_id, record_no)

@@ -3,19 +3,22 @@
 import json
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
+from typing import Any
 
-from hydro_tasks.records.delivery import Layouts, Options, Reading
+from hydro_tasks.records.delivery import READER_VERSION, Arrival, Layouts, Options, Reading
 from hydro_tasks.store.database import Store
+
+_RAW_TABLES = ("sheets", "records", "series", "results")
 
 
 @dataclass(frozen=True)
 class Earlier:
     """The latest reading of bytes that have been delivered before."""
 
-    file_id: int
+    delivery_id: int
+    arrival: Arrival
     file: str
-    archived_as: str
-    options: Options
+    settings: dict[str, Any] | None  # those under [reading], if they were kept
     withdrawn: bool
 
 
@@ -24,57 +27,118 @@ def now() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)
 
 
-def earlier_delivery(store: Store, sha256: str) -> Earlier | None:
+def _readings(store: Store, condition: str, **values: object) -> list[Earlier]:
     rows = store.rows(
-        """
-        SELECT file_id, file, archived_as, options,
-            delivery_id NOT IN (SELECT delivery_id FROM derived.deliveries_in_force)
-        FROM deliveries WHERE sha256 = $sha256 ORDER BY delivery_id DESC LIMIT 1
+        f"""
+        SELECT delivery_id, file_id, sha256, received_at, options, file, settings, NOT in_force
+        FROM derived.readings WHERE {condition} ORDER BY file_id
         """,
-        sha256=sha256,
+        **values,
     )
-    if not rows:
-        return None
-    file_id, file, archived_as, options, withdrawn = rows[0]
-    given = json.loads(options)
-    return Earlier(
-        file_id, file, archived_as, Options(**given | {"maps": tuple(given["maps"])}), withdrawn
-    )
+    return [
+        Earlier(
+            delivery_id,
+            Arrival(file_id, sha256, received_at, Options.stored_as(json.loads(options))),
+            file,
+            settings and json.loads(settings),
+            withdrawn,
+        )
+        for delivery_id, file_id, sha256, received_at, options, file, settings, withdrawn in rows
+    ]
 
 
-def known_layouts(store: Store) -> Layouts:
+def earlier_delivery(store: Store, sha256: str) -> Earlier | None:
+    return next(iter(_readings(store, "sha256 = $sha256", sha256=sha256)), None)
+
+
+def unchecked_readings(store: Store) -> list[Earlier]:
+    """Those that this version's reader has not seen, oldest file first."""
+    checked = f"SELECT delivery_id FROM reader_checks WHERE reader_version >= {READER_VERSION}"
+    return _readings(store, f"delivery_id NOT IN ({checked})")
+
+
+def file_ids(store: Store) -> set[int]:
+    return {file_id for (file_id,) in store.rows("SELECT file_id FROM deliveries")}
+
+
+def known_layouts(store: Store, before_file_id: int | None = None) -> Layouts:
     """The units that the chemistry of earlier files has settled."""
-    rows = store.rows("SELECT layouts FROM derived.deliveries_in_force ORDER BY delivery_id")
-    return {layout: units for (text,) in rows for layout, units in json.loads(text).items()}
+    rows = store.rows(
+        "SELECT file_id, layouts FROM derived.deliveries_in_force ORDER BY file_id",
+    )
+    texts = [text for file_id, text in rows if before_file_id is None or file_id < before_file_id]
+    return {layout: units for text in texts for layout, units in json.loads(text).items()}
+
+
+def note_checked(store: Store, delivery_id: int, agrees: bool) -> None:
+    store.execute(
+        "INSERT INTO reader_checks VALUES ($id, $version, $agrees)",
+        id=delivery_id,
+        version=READER_VERSION,
+        agrees=agrees,
+    )
 
 
 def append_delivery(
-    store: Store,
-    reading: Reading,
-    sha256: str,
-    archived_as: str,
-    options: Options,
-    file_id: int | None,
-) -> None:
-    """Store a reading whole or not at all. `file_id` is given for a new reading of known bytes."""
+    store: Store, reading: Reading, arrival: Arrival, settings: dict[str, Any], read_at: datetime
+) -> int:
+    """Store a reading whole or not at all, and give its id."""
     with store.transaction():
         [(delivery_id,)] = store.rows("SELECT coalesce(max(delivery_id), 0) + 1 FROM deliveries")
         store.execute(
             """
             INSERT INTO deliveries VALUES (
-                $delivery_id, $file_id, $file, $sha256, $archived_as, $now,
-                $options, $notes, $layouts, 1, NULL
+                $delivery_id, $file_id, $file, $sha256, $archived_as, $read_at,
+                $options, $notes, $layouts, $settings
             )
             """,
             delivery_id=delivery_id,
-            file_id=file_id or delivery_id,
+            file_id=arrival.file_id,
             file=reading.sheets["file"].iloc[0],
-            sha256=sha256,
-            archived_as=archived_as,
-            now=now(),
-            options=json.dumps(asdict(options)),
+            sha256=arrival.sha256,
+            archived_as=arrival.folder,
+            read_at=read_at,
+            options=json.dumps(asdict(arrival.options)),
             notes=json.dumps([asdict(note) for note in reading.notes]),
             layouts=json.dumps(reading.layouts),
+            settings=json.dumps(settings),
         )
-        for table in ("sheets", "records", "series", "results"):
+        for table in _RAW_TABLES:
             store.append(f"raw_{table}", getattr(reading, table).assign(delivery_id=delivery_id))
+        note_checked(store, delivery_id, agrees=True)
+    return int(delivery_id)
+
+
+def are_alike(store: Store, delivery_id: int, other_id: int) -> bool:
+    """Whether two readings hold just the same."""
+    return all(
+        len(
+            store.rows(
+                f"""
+                SELECT DISTINCT sum(hash(*COLUMNS(* EXCLUDE (delivery_id))))
+                FROM raw_{table} WHERE delivery_id IN ($one, $other) GROUP BY delivery_id
+                """,
+                one=delivery_id,
+                other=other_id,
+            )
+        )
+        < 2
+        for table in _RAW_TABLES
+    )
+
+
+def contradicts(store: Store, delivery_id: int, earlier_id: int) -> bool:
+    """Whether a reading loses a result of an earlier one, or changes its value, site or day."""
+    known = """
+        SELECT raw_series.sheet_no, raw_results.row_no, raw_results.column_no, parameter,
+            round(number * factor + shift, 9), qualifier, site, sampled_on
+        FROM raw_results JOIN raw_series USING (delivery_id, series_no)
+        JOIN raw_records USING (delivery_id, record_no) WHERE parameter IS NOT NULL
+    """
+    return bool(
+        store.rows(
+            f"({known} AND delivery_id = $old) EXCEPT ({known} AND delivery_id = $new) LIMIT 1",
+            old=earlier_id,
+            new=delivery_id,
+        )
+    )

@@ -40,7 +40,7 @@ def near_matches(store: Store) -> dict[str, str]:
     """The sites that nearly have another's name, and were never sampled together with it."""
     rows = store.rows(
         """
-        SELECT site, any_value(arguments ->> 'other_site') FROM derived.findings
+        SELECT site, any_value(arguments ->> 'other_site') FROM derived.questions
         WHERE "check" = 'site_near_match' GROUP BY site ORDER BY site
         """
     )
@@ -56,3 +56,10 @@ def held_samples(store: Store) -> list[str]:
         """
     )
     return [sample_id for (sample_id,) in rows]
+
+
+def open_questions(store: Store) -> list[tuple[str, str, str, str, str, str]]:
+    """The id, site, check, arguments, file and cell of each, those that press first."""
+    return store.rows(
+        'SELECT question, site, "check", arguments, file, cell FROM derived.out_questions'
+    )

@@ -21,7 +21,8 @@ class Scope:
             CREATE OR REPLACE TEMP TABLE scope_sites AS
             SELECT * REPLACE (max(site_group) OVER (PARTITION BY lower(site_group)) AS site_group)
             FROM derived.sites
-            WHERE $whole OR lower(site_group) IN (SELECT lower(trim(unnest($groups::VARCHAR[]))))
+            WHERE $whole OR coalesce(lower(site_group), '')
+                IN (SELECT lower(trim(unnest($groups::VARCHAR[]))))
             """,
             whole=self.whole,
             groups=list(groups),
@@ -37,9 +38,10 @@ class Scope:
         store.execute(
             """
             CREATE OR REPLACE TEMP TABLE scope_visits AS
-            SELECT sample_id, site, campaign, campaign_order, status, iwqi_hazard, iwqi_hazard_class
-            FROM derived.site_samples
-            SEMI JOIN scope_sites USING (site) SEMI JOIN scope_campaigns USING (campaign)
+            SELECT sample_id, site, campaign, campaign_order, status, iwqi_hazard,
+                iwqi_hazard_class, stands_for_site
+            FROM derived.samples JOIN scope_campaigns USING (campaign)
+            SEMI JOIN scope_sites USING (site) WHERE kind <> 'blank' AND status <> 'rejected'
             """
         )
 
@@ -55,7 +57,8 @@ class Scope:
                 count(iwqi_hazard) FILTER (status <> 'held') AS rated, sampled - rated AS unrated,
                 count(*) FILTER (status = 'flagged') AS flagged,
                 count(*) FILTER (status = 'held') AS held, {classes}
-            FROM scope_campaigns LEFT JOIN scope_visits USING (campaign, campaign_order)
+            FROM scope_campaigns
+            LEFT JOIN (FROM scope_visits WHERE stands_for_site) USING (campaign, campaign_order)
             GROUP BY campaign, campaign_order, ordered_on
             HAVING sampled > 0 OR campaign = $campaign ORDER BY campaign_order
             """,
@@ -63,40 +66,49 @@ class Scope:
         ).set_index("campaign")
 
     def wells(self, default_use: str) -> "pd.DataFrame":
-        """Each site with its latest sound and rated sample, or failing that its latest."""
+        """Each site with its latest sound and rated sample, or failing that its latest.
+
+        A duplicate that is named for no well is listed only if it has been over a limit.
+        """
         return self.store.frame(
             """
             WITH standing AS (
                 SELECT site,
-                    arg_max(sample_id, (status <> 'held', iwqi_hazard NOT NULL, campaign_order))
-                        AS sample_id,
+                    arg_max(sample_id, (
+                        stands_for_site, status <> 'held', iwqi_hazard NOT NULL, campaign_order,
+                        sample_id
+                    )) AS sample_id,
                     arg_max(campaign, campaign_order) AS last_campaign,
-                    arg_max(status, campaign_order) AS last_status,
+                    arg_max(status, (campaign_order, stands_for_site)) AS last_status,
                     arg_max(iwqi_hazard, campaign_order, 2)
-                        FILTER (status <> 'held' AND iwqi_hazard NOT NULL) AS last_two
+                        FILTER (stands_for_site AND status <> 'held' AND iwqi_hazard NOT NULL)
+                        AS last_two
                 FROM scope_visits GROUP BY site
             )
             SELECT * EXCLUDE last_two REPLACE (coalesce(site_use, $use) AS site_use),
                 last_two[1] - last_two[2] AS index_change
             FROM standing JOIN derived.samples USING (sample_id, site) JOIN scope_sites USING (site)
+            WHERE is_well OR site IN (SELECT site FROM derived.alerts)
             ORDER BY site
             """,
             use=default_use,
         ).set_index("site")
 
     def history(self, depth: int) -> "pd.DataFrame":
-        """Each site's last `depth` routine samples, with the number that it has in all."""
+        """Each site's last `depth` samples, with the number that it has in all."""
         self.store.execute(
             """
             CREATE OR REPLACE TEMP TABLE scope_history AS
             SELECT sample_id, campaign_order, coalesce(sampled_on, ordered_on) AS day,
                 row_number() OVER (
-                    PARTITION BY site ORDER BY campaign_order DESC, day DESC, sample_id DESC
+                    PARTITION BY site
+                    ORDER BY campaign_order DESC, day DESC, stands_for_site DESC, earliest DESC,
+                        sample_id DESC
                 ) AS age,
                 count(*) OVER (PARTITION BY site) AS site_sample_count
             FROM derived.samples JOIN scope_campaigns USING (campaign)
             SEMI JOIN scope_sites USING (site)
-            WHERE kind = 'routine' QUALIFY age <= $depth
+            WHERE kind <> 'blank' AND status <> 'rejected' QUALIFY age <= $depth
             """,
             depth=depth,
         )
@@ -122,9 +134,62 @@ class Scope:
                 campaigns=[self.campaign, *samples["campaign"].unique()],
             )
 
+    def sites(self) -> frozenset[str]:
+        return frozenset(site for (site,) in self.store.rows("SELECT site FROM scope_sites"))
+
     def alerts(self) -> "pd.DataFrame":
+        """As the campaign leaves them."""
         return self.store.frame(
-            "FROM derived.noted_alerts SEMI JOIN scope_sites USING (site) WHERE campaign = $c",
+            """FROM derived.noted_alerts SEMI JOIN scope_sites USING (site)
+            WHERE campaign = $c AND stands""",
+            c=self.campaign,
+        )
+
+    def passed(self) -> "pd.DataFrame":
+        """The campaign's exceedances that it has cleared again."""
+        return self.store.frame(
+            """
+            SELECT *, true AS is_over FROM derived.noted_alerts SEMI JOIN scope_sites USING (site)
+            WHERE campaign = $c AND NOT stands AND state <> 'cleared' AND NOT retired
+            """,
+            c=self.campaign,
+        )
+
+    def unjudged(self) -> "pd.DataFrame":
+        """What a limit for action could not be held against, at the sites in use and in blanks."""
+        return self.store.frame(
+            """
+            SELECT DISTINCT site, site_id, subject, parameter, reason
+            FROM derived.unjudged LEFT JOIN scope_sites USING (site)
+            WHERE campaign = $c AND level = 'act' AND coalesce(NOT retired, $whole)
+            ORDER BY ALL
+            """,
+            c=self.campaign,
+            whole=self.whole,
+        )
+
+    def questions(self) -> "pd.DataFrame":
+        """Those that can hide or fake an exceedance."""
+        return self.store.frame(
+            """
+            FROM derived.questions SEMI JOIN scope_campaigns USING (campaign)
+            WHERE presses AND ($whole OR site IN (SELECT site FROM scope_sites))
+            ORDER BY "check", site, question
+            """,
+            whole=self.whole,
+        )
+
+    def unread_sheets(self) -> list[tuple[str, str]]:
+        """The file and name of each sheet that was not read in the campaign's files."""
+        return self.store.rows(
+            """
+            SELECT DISTINCT file, note ->> '$.arguments.sheet' FROM (
+                SELECT file, unnest(notes::JSON[]) AS note FROM derived.deliveries_in_force
+                WHERE delivery_id
+                    IN (SELECT delivery_id FROM derived.record_samples WHERE campaign = $c)
+            )
+            WHERE (note ->> 'code') IN ('sheet_hidden', 'results_skipped') ORDER BY ALL
+            """,
             c=self.campaign,
         )
 
@@ -199,7 +264,8 @@ def campaign_list(store: Store) -> "pd.DataFrame":
         LEFT JOIN (
             SELECT campaign, count(DISTINCT site) AS alerted,
                 count(DISTINCT site) FILTER (state IN ('new', 'worsened')) AS raised
-            FROM derived.alerts WHERE level = 'act' AND state <> 'cleared' GROUP BY campaign
+            FROM derived.alerts WHERE level = 'act' AND state <> 'cleared'
+            GROUP BY campaign
         ) USING (campaign)
         ORDER BY campaign_order DESC
         """
@@ -213,7 +279,7 @@ def shown_fingerprint(store: Store) -> str:
             """
             SELECT (SELECT sum(hash(built)) FROM derived.built AS built),
                 (SELECT sum(hash(sites)) FROM derived.sites AS sites),
-                (SELECT count(*) FROM acknowledgements),
+                (SELECT count(*) FROM decisions),
                 (SELECT count(*) FROM deliveries),
                 (SELECT count(*) FROM estimates),
                 (SELECT count(*) FROM promotions),

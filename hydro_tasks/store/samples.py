@@ -10,9 +10,14 @@ if TYPE_CHECKING:
 
 
 def facts_version(store: Store) -> str:
-    """Changes whenever a delivery or a decision is added."""
+    """Changes whenever a fact is added that samples depend on."""
     return str(
-        store.rows("SELECT (SELECT count(*) FROM deliveries), (SELECT count(*) FROM decisions)")
+        store.rows(
+            """
+            SELECT (SELECT count(*) FROM deliveries), (SELECT count(*) FROM reader_checks),
+                (SELECT count(*) FROM decisions WHERE action NOT IN ('acknowledge', 'dismiss'))
+            """
+        )
     )
 
 
@@ -27,31 +32,39 @@ def mark_assessed(store: Store, version: str) -> None:
     store.execute("INSERT INTO derived.assessed VALUES ($version)", version=version)
 
 
-def records_in_force(store: Store) -> "pd.DataFrame":
-    """In the order of their delivery, each with the last `decision` that bears on it, or 0."""
+def all_records(store: Store) -> "pd.DataFrame":
+    """Those of each file's latest reading, in the order of their delivery.
+
+    A record's `decision` changes with any that is made on its file's columns or on its own cells.
+    """
     sheets = store.frame(
         """
-        SELECT delivery_id, sheet_no, file_id, raw_sheets.file, sheet, on_file
-        FROM raw_sheets JOIN derived.deliveries_in_force USING (delivery_id) LEFT JOIN (
-            SELECT file_id, max(decision_id) AS on_file FROM decisions WHERE row_no IS NULL
-            GROUP BY file_id
+        SELECT delivery_id, sheet_no, file_id, raw_sheets.file, sheet, on_file, in_force,
+            received_at::DATE AS received_on,
+            delivery_id IN (
+                SELECT delivery_id FROM reader_checks GROUP BY delivery_id
+                HAVING NOT arg_max(agrees, reader_version)
+            ) AS is_outdated
+        FROM raw_sheets JOIN derived.readings USING (delivery_id) LEFT JOIN (
+            SELECT file_id, sum(line_no)::BIGINT AS on_file FROM derived.decisions_in_force
+            WHERE header IS NOT NULL GROUP BY file_id
         ) USING (file_id)
         ORDER BY file_id
         """
     )
     decided = store.frame(
         """
-        SELECT delivery_id, record_no, max(decision_id) AS on_record FROM (
-            SELECT delivery_id, record_no, row_no, column_no FROM raw_records UNION ALL
-            SELECT delivery_id, record_no, row_no, column_no FROM raw_results
-        )
-        JOIN (FROM decisions JOIN deliveries USING (file_id)) USING (delivery_id, row_no, column_no)
+        SELECT delivery_id, record_no, sum(line_no)::BIGINT AS on_record
+        FROM (FROM derived.cell_decisions JOIN derived.readings USING (file_id))
+        JOIN raw_series USING (delivery_id, sheet_no)
+        JOIN raw_results USING (delivery_id, series_no, row_no, column_no)
         GROUP BY ALL
         """
     )
     # Joined in SQL, the records take four times the memory.
     records = store.frame(
         """
+        SELECT * REPLACE (time_of_day_s::DOUBLE AS time_of_day_s, retired::DOUBLE AS retired)
         FROM raw_records WHERE delivery_id IN (SELECT unnest($ids::INTEGER[]))
         ORDER BY list_position($ids::INTEGER[], delivery_id), record_no
         """,
@@ -59,7 +72,20 @@ def records_in_force(store: Store) -> "pd.DataFrame":
     )
     records = records.merge(sheets, how="left").merge(decided, how="left")
     on_file, on_record = (records.pop(name).fillna(0) for name in ("on_file", "on_record"))
-    return records.assign(decision=on_file.clip(lower=on_record).astype("int32"))
+    return records.assign(decision=(on_file + on_record).astype("int64"))
+
+
+def delivered_values(store: Store, records: "pd.DataFrame") -> "pd.DataFrame":
+    """The known results of a few records as delivered, each with its `record`'s label."""
+    wanted = records[["delivery_id", "record_no"]].assign(record=records.index)
+    with store.viewing("wanted", wanted):
+        return store.frame(
+            """
+            SELECT DISTINCT record, parameter, number * factor + shift AS value
+            FROM raw_results JOIN wanted USING (delivery_id, record_no)
+            JOIN raw_series USING (delivery_id, series_no) WHERE parameter IS NOT NULL
+            """
+        )
 
 
 def series_in_force(store: Store) -> "pd.DataFrame":
@@ -73,7 +99,8 @@ def series_in_force(store: Store) -> "pd.DataFrame":
 
 
 def decisions(store: Store) -> "pd.DataFrame":
-    return store.frame("FROM decisions ORDER BY decision_id")
+    """The lines of those in force."""
+    return store.frame("FROM derived.decisions_in_force ORDER BY line_no")
 
 
 def qualified_values(store: Store) -> "pd.DataFrame":
@@ -84,25 +111,28 @@ def replace_tables(store: Store, tables: Mapping[str, "pd.DataFrame"]) -> None:
     """Replace derived tables that are not built campaign by campaign."""
     with store.transaction():
         for table, frame in tables.items():
+            columns = store.execute(f"FROM derived.{table} LIMIT 0").description
             store.execute(f"DELETE FROM derived.{table}")
-            store.append(f"derived.{table}", frame)
+            store.append(f"derived.{table}", frame[[name for name, *_ in columns]])
 
 
-def results_of(store: Store, records: "pd.DataFrame", series: "pd.DataFrame") -> "pd.DataFrame":
-    """The records' results as corrected, each with its `record` and `series` as row numbers.
+def results_of(store: Store, records: "pd.DataFrame") -> "pd.DataFrame":
+    """The records' results as delivered, each with its `record` and `series` as row numbers.
 
-    `qualifier` is its place in `QUALIFIERS`.
+    `qualifier` is its place in `QUALIFIERS`, and `line_no` that of a decision on its cell, or 0.
     """
     wanted = records[["delivery_id", "record_no"]].assign(record=range(len(records)))
-    numbered = series[["delivery_id", "series_no"]].assign(series=range(len(series)))
-    with store.viewing("wanted", wanted), store.viewing("numbered", numbered):
+    with store.viewing("wanted", wanted):
         return store.frame(
             """
-            SELECT record, series, row_no, column_no, number,
-                (CASE qualifier WHEN '<' THEN 1 WHEN '>' THEN 2 ELSE 0 END)::TINYINT AS qualifier,
-                CASE WHEN number IS NULL AND NOT corrected THEN as_written END AS text
-            FROM derived.corrected_results
-            JOIN wanted USING (delivery_id, record_no) JOIN numbered USING (delivery_id, series_no)
+            SELECT record, series_id AS series, row_no, column_no, raw.number,
+                derived.qualifier_no(raw.qualifier) AS qualifier,
+                CASE WHEN raw.number IS NULL THEN as_written END AS text,
+                coalesce(line_no, 0) AS line_no
+            FROM raw_results AS raw
+            JOIN wanted USING (delivery_id, record_no)
+            JOIN derived.series USING (delivery_id, series_no)
+            LEFT JOIN derived.cell_decisions USING (file_id, sheet_no, row_no, column_no)
             WHERE delivery_id BETWEEN $first AND $last AND record_no BETWEEN $top AND $bottom
             """,
             first=int(records["delivery_id"].min()),
@@ -118,7 +148,7 @@ def site_history(store: Store, columns: Sequence[str], most: int) -> "pd.DataFra
         f"""
         SELECT site, {", ".join(columns)}
         FROM derived.samples JOIN derived.campaigns USING (campaign)
-        WHERE kind = 'routine' AND status != 'held'
+        WHERE kind = 'routine' AND status NOT IN ('held', 'rejected')
         QUALIFY row_number() OVER (
             PARTITION BY site ORDER BY campaign_order DESC, sample_id DESC
         ) <= $most

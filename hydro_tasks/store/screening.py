@@ -139,6 +139,7 @@ def issue_estimates(store: Store, estimates: "pd.DataFrame") -> None:
             SELECT *, {_NOW} AS issued_at,
                 (SELECT coalesce(max(issue_no), 0) + 1 FROM estimates) AS issue_no
             FROM (FROM incoming EXCEPT SELECT {columns} FROM derived.latest_estimates)
+            JOIN (SELECT site, site_id FROM derived.sites) USING (site)
             """
         )
 

@@ -7,7 +7,7 @@ from hydro_tasks.store.database import Store
 from hydro_tasks.store.deliveries import now
 from hydro_tasks.store.screening import records
 
-_PEOPLES_FACTS = ("deliveries", "decisions", "acknowledgements", "pins")
+_PEOPLES_FACTS = ("deliveries", "decisions", "pins")
 
 
 class Finished(NamedTuple):
@@ -25,8 +25,13 @@ def fact_counts(store: Store) -> str:
 
 
 def built_fingerprint(store: Store) -> str:
-    """Changes whenever a stage builds a campaign from other inputs."""
-    return str(store.rows("SELECT sum(hash(built)) FROM derived.built AS built"))
+    """Changes whenever a stage builds a campaign from other inputs, or mail has to be rewritten."""
+    return str(
+        store.rows(
+            """SELECT (SELECT sum(hash(built)) FROM derived.built AS built),
+                (SELECT count(*) FROM mail_outcomes WHERE outcome = 'cancelled')"""
+        )
+    )
 
 
 def finished_run(store: Store) -> Finished | None:
@@ -75,6 +80,19 @@ def site_groups(store: Store) -> dict[str, str]:
     )
 
 
+def alerted_sites(store: Store, groups: list[str]) -> list[str]:
+    """The sites of these groups that have an open alert."""
+    if not groups:
+        return []
+    rows = store.rows(
+        """SELECT site FROM derived.sites SEMI JOIN derived.open_alerts USING (site)
+        WHERE coalesce(lower(site_group), '') IN (SELECT lower(unnest($groups::VARCHAR[])))
+        ORDER BY site""",
+        groups=groups,
+    )
+    return [site for (site,) in rows]
+
+
 def add_notice(store: Store, topic: str, headline: str, detail: str, quiet: timedelta) -> None:
     """Note something for the operator, unless its topic was noted within the `quiet` time."""
     recent = "SELECT 1 FROM notices WHERE topic = $topic AND noticed_at > $since"
@@ -107,7 +125,7 @@ _RUN_TABLES = {
         SELECT site, parameter, round(value, 3) AS value, "limit", limit_set, level, state,
             confirmed
         FROM derived.alerts
-        WHERE campaign = (SELECT campaign FROM derived.latest_campaign)
+        WHERE campaign = (SELECT campaign FROM derived.latest_campaign) AND stands
         ORDER BY level, state NOT IN ('new', 'worsened'), site, parameter
     """,
     "scores": """

@@ -87,7 +87,8 @@
     const table = html("table", {},
       html("thead", {}, html("tr", {}, html("th", { scope: "col" }, words.result),
         newestFirst.map(row => html("th", { scope: "col", class: "n" }, said(data.campaigns[row]),
-          data.dated[row] && html("div", {}, date(data.days[row] * DAY_MS)), data.held[row] && html("div", {}, words.held))))),
+          data.dated[row] && html("div", {}, date(data.days[row] * DAY_MS)),
+          said(data.details[row]) && html("div", {}, said(data.details[row])), data.held[row] && html("div", {}, words.held))))),
       html("tbody", {}, measured.map(series => html("tr", {}, html("th", { scope: "row" }, title(series)),
         newestFirst.map(row => html("td", { class: "n" }, written(series, row), source(series, row)))))));
     return [html("h3", {}, words.results), html("p", { class: "muted" }, words.sources),
@@ -115,7 +116,7 @@
   function show(position) {
     if (!data) load();
     if (!data.wells[position]) return;
-    const [about, use, campaign, alerts, warnings, advice, charted, first, count, lost, ions] = data.wells[position];
+    const [about, use, campaign, alerts, warnings, advice, charted, first, count, lost, ions, unjudged] = data.wells[position];
     const rows = Array.from({ length: count }, (_, i) => first + i), told = new Set();
     const charts = charted.map(id => data.series.find(series => series.code === said(id))).filter(Boolean)
       .map(series => historyChart(series, rows, data.limits[said(use)][series.code] ?? []));
@@ -124,6 +125,7 @@
     document.getElementById("well-body").replaceChildren(html("div", {},
       html("p", { class: "muted" }, about.map(said).join(" · ")),
       list(words.alerts, alerts.length ? alerts.map(alert => alertLine(alert, told)) : [words.no_alerts], "plain"),
+      unjudged.map(id => html("p", { class: "notice" }, said(id))),
       html("h3", {}, words.history), html("div", { class: "charts" }, charts),
       html("p", { class: "muted" }, words.key), warnings.map(id => html("p", {}, said(id))),
       list(asOf(words.advice), advice.map(said)),

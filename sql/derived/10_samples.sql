@@ -5,6 +5,11 @@ CREATE TABLE derived.built (stage VARCHAR, campaign VARCHAR, fingerprint VARCHAR
 -- The facts and settings that the samples were last assessed from.
 CREATE TABLE derived.assessed (fingerprint VARCHAR);
 
+CREATE VIEW derived.decisions_in_force AS
+FROM decisions WHERE action <> 'undo' AND decision_id NOT IN (
+    SELECT (details ->> 'decision')::INTEGER FROM decisions WHERE action = 'undo'
+);
+
 CREATE TABLE derived.campaigns (
     campaign VARCHAR,
     campaign_order INTEGER,  -- from 1
@@ -23,8 +28,15 @@ CREATE TABLE derived.sites (
     latitude DOUBLE,
     longitude DOUBLE,
     x_m DOUBLE,  -- projected coordinates, where their system is not known
-    y_m DOUBLE
+    y_m DOUBLE,
+    site_id VARCHAR,  -- what facts know it by, since no renaming or merging changes it
+    retired BOOLEAN,
+    is_well BOOLEAN  -- false for the name of a duplicate that does not say which well it is of
 );
+
+-- Each id and name that a site has had.
+CREATE TABLE derived.site_names (known_as VARCHAR, name VARCHAR, site VARCHAR);
+CREATE VIEW derived.site_ids AS SELECT DISTINCT known_as AS site_id, site FROM derived.site_names;
 
 CREATE TABLE derived.samples (
     sample_id VARCHAR,
@@ -32,7 +44,7 @@ CREATE TABLE derived.samples (
     campaign VARCHAR,
     sampled_on DATE,
     kind VARCHAR,  -- routine, duplicate or blank
-    status VARCHAR,  -- accepted, flagged or held
+    status VARCHAR,  -- accepted, flagged, held or rejected
     stands_for_site BOOLEAN,  -- true of one routine sample for each site and campaign
     parameter_count INTEGER,
     alkalinity_measured BOOLEAN,  -- false where it comes from HCO3 and CO3
@@ -53,17 +65,22 @@ CREATE TABLE derived.samples (
     iwqi DOUBLE,
     iwqi_class VARCHAR,
     iwqi_hazard DOUBLE,
-    iwqi_hazard_class VARCHAR
+    iwqi_hazard_class VARCHAR,
+    sampled_at VARCHAR,  -- the time of day
+    point VARCHAR,  -- the screen or depth; empty where none is named
+    bottle VARCHAR,
+    earliest TIMESTAMP,  -- it was taken between these two
+    latest TIMESTAMP,
+    is_repeat BOOLEAN  -- a second sample that its file does not call a duplicate
 );
 
--- The values in derived.samples that are not plain measurements.
+-- The values in derived.samples that are censored.
 CREATE TABLE derived.qualified_values (
     sample_id VARCHAR,
     campaign VARCHAR,
     parameter VARCHAR,
-    qualifier VARCHAR,  -- <, > or empty
-    bound DOUBLE,  -- the limit of a censored result; NULL where unknown
-    other_basis_value DOUBLE  -- what the value is if the file meant the other basis, such as N
+    qualifier VARCHAR,  -- < or >
+    bound DOUBLE  -- NULL where unknown
 );
 
 CREATE TABLE derived.findings (
@@ -79,8 +96,27 @@ CREATE TABLE derived.findings (
     cell VARCHAR
 );
 
--- The one sample that stands for a site in a campaign.
+-- The one sample that stands for a site in a campaign: for indices and models, never for alerts.
 CREATE VIEW derived.site_samples AS
 SELECT samples.*, campaign_order, ordered_on
 FROM derived.samples JOIN derived.campaigns USING (campaign)
 WHERE stands_for_site;
+
+-- The findings that only a person can settle. Those that press can hide or fake an exceedance.
+CREATE VIEW derived.questions AS
+FROM (
+    SELECT findings.*, site_id,
+        "check" NOT IN ('site_name_shared', 'site_near_match') AS presses,
+        md5(concat("check", site_id, CASE WHEN presses THEN concat(file, sheet, cell) END))[:8]
+            AS question
+    FROM derived.findings LEFT JOIN derived.sites USING (site)
+    WHERE "check" IN (
+        'date_in_future', 'correction_disputed', 'correction_lapsed', 'move_disputed',
+        'reissue_drops', 'reissue_renames', 'retired_site_sampled', 'old_reading_kept',
+        'site_misplaced', 'site_name_shared', 'site_near_match'
+    )
+    QUALIFY row_number() OVER (PARTITION BY question ORDER BY sample_id) = 1
+)
+WHERE question NOT IN (
+    SELECT details ->> 'question' FROM derived.decisions_in_force WHERE action = 'dismiss'
+);

@@ -1,56 +1,85 @@
--- The latest reading of each file that is not withdrawn.
-CREATE VIEW derived.deliveries_in_force AS
-SELECT * FROM (
-    FROM deliveries QUALIFY delivery_id = max(delivery_id) OVER (PARTITION BY file_id)
-)
-WHERE file_id NOT IN (
-    SELECT file_id FROM decisions WHERE action IN ('withdraw', 'reinstate')
-    GROUP BY file_id HAVING arg_max(action, decision_id) = 'withdraw'
-);
+-- The latest reading of each file, with the time at which the file first came.
+CREATE VIEW derived.readings AS
+SELECT * REPLACE (min(received_at) OVER (PARTITION BY file_id) AS received_at),
+    file_id NOT IN (
+        SELECT file_id FROM derived.decisions_in_force WHERE action IN ('withdraw', 'reinstate')
+        GROUP BY file_id HAVING arg_max(action, line_no) = 'withdraw'
+    ) AS in_force
+FROM deliveries QUALIFY delivery_id = max(delivery_id) OVER (PARTITION BY file_id);
+
+CREATE VIEW derived.deliveries_in_force AS FROM derived.readings WHERE in_force;
 
 -- raw_series of those deliveries, after people's swaps, and without what they ignore.
 CREATE TABLE derived.series AS
-SELECT *, 0 AS file_id, '' AS stored_unit FROM raw_series LIMIT 0;
+SELECT *, 0 AS file_id, 0 AS series_id,
+    '' AS subject,  -- the parameter or, where that is unknown, what is left of the header
+    '' AS stored_unit, 0::DOUBLE AS possible_min, 0::DOUBLE AS possible_max,
+    '' AS part,  -- empty for the fraction and origin that limits are meant for
+    true AS is_whole,  -- whether it takes in every part
+    true AS in_field,
+    true AS gives_value  -- whether it can give its sample a value for indices and models
+FROM raw_series LIMIT 0;
 
 CREATE TABLE derived.record_samples (
     delivery_id INTEGER,
     record_no INTEGER,
     sample_id VARCHAR,
-    campaign VARCHAR
+    campaign VARCHAR,
+    moved_by INTEGER  -- a line of `decisions`, or 0
 );
 
--- Results that do not give their sample its value. Only a superseded one leaves the export.
-CREATE TABLE derived.unused_results (
+-- The results that are not simply their sample's only one, as the lab gave it.
+CREATE TABLE derived.result_marks (
     delivery_id INTEGER,
     record_no INTEGER,
     series_no INTEGER,
+    row_no INTEGER,
     campaign VARCHAR,
-    superseded BOOLEAN
+    used BOOLEAN,
+    superseded BOOLEAN,
+    line_no INTEGER  -- the correction or rejection that holds for it, or 0
 );
 
-CREATE VIEW derived.corrected_results AS
-SELECT
-    delivery_id, record_no, series_no, file_id, sheet_no, row_no, column_no, as_written,
-    CASE WHEN fix.decision_id IS NULL THEN raw.number ELSE fix.number END AS number,
-    coalesce(fix.qualifier, raw.qualifier) AS qualifier,
-    fix.decision_id IS NOT NULL AS corrected
-FROM raw_results AS raw
-JOIN derived.series USING (delivery_id, series_no)
-LEFT JOIN (
-    FROM decisions WHERE action = 'correct'
-    QUALIFY decision_id = max(decision_id) OVER (PARTITION BY file_id, sheet_no, row_no, column_no)
-) AS fix USING (file_id, sheet_no, row_no, column_no);
+-- The last correction or rejection of each cell.
+CREATE VIEW derived.cell_decisions AS
+FROM derived.decisions_in_force WHERE action IN ('correct', 'reject')
+QUALIFY line_no = max(line_no) OVER (PARTITION BY file_id, sheet_no, row_no, column_no);
 
 CREATE MACRO derived.cell_name(row_no, column_no) AS
     CASE WHEN column_no > 702 THEN chr(65 + (column_no - 703) // 676) ELSE '' END
     || CASE WHEN column_no > 26 THEN chr(65 + (column_no - 27) // 26 % 26) ELSE '' END
     || chr(65 + (column_no - 1) % 26) || row_no;
 
+-- A qualifier's place in QUALIFIERS.
+CREATE MACRO derived.qualifier_no(sign) AS
+    (CASE sign WHEN '<' THEN 1 WHEN '>' THEN 2 ELSE 0 END)::TINYINT;
+
+-- The long table: every result of the files in force, as corrected. Alerts are raised from all
+-- that are neither superseded nor rejected.
+CREATE VIEW derived.results AS
+SELECT
+    sample_id, record_samples.campaign, series_id, raw.delivery_id, raw.record_no,
+    raw.row_no, raw.column_no, as_written,
+    CASE WHEN fix.line_no IS NULL THEN raw.number * factor + shift ELSE fix.number END AS value,
+    CASE WHEN fix.line_no IS NULL THEN raw.qualifier ELSE coalesce(fix.qualifier, '') END
+        AS qualifier,
+    fix.line_no,
+    coalesce(action = 'correct', false) AS corrected,
+    coalesce(action = 'reject', false) AS rejected,
+    coalesce(used, gives_value) AS used,
+    coalesce(superseded, false) AS superseded
+FROM raw_results AS raw
+JOIN derived.series USING (delivery_id, series_no)
+JOIN derived.record_samples USING (delivery_id, record_no)
+LEFT JOIN derived.result_marks AS marks USING (delivery_id, record_no, series_no, row_no)
+LEFT JOIN decisions AS fix ON fix.line_no = marks.line_no;
+
+-- The same, with all that is known of each result's sample and source.
 CREATE VIEW derived.sample_results AS
 SELECT
-    sample_id, site, record_samples.campaign,
+    sample_id, site, results.campaign,
     coalesce(parameter, header) AS parameter,
-    number * factor + shift AS value,
+    value,
     stored_unit AS unit,
     nullif(qualifier, '') AS qualifier,
     as_written, file,
@@ -61,14 +90,11 @@ SELECT
     nullif(fraction, '') AS fraction,
     nullif(origin, '') AS origin,
     corrected,
-    parameter IS NOT NULL AND superseded IS NULL AS used,
-    coalesce(superseded, false) AS superseded,
-    results.file_id, results.sheet_no, row_no, column_no, factor, shift
-FROM derived.corrected_results AS results
-JOIN derived.series USING (delivery_id, series_no)
-JOIN derived.record_samples USING (delivery_id, record_no)
+    used AND NOT rejected AS used,
+    nullif(method, '') AS method, sampled_on, sampled_at, nullif(point, '') AS point, rejected,
+    superseded, line_no, file_id, series.sheet_no, row_no, column_no, factor, shift
+FROM derived.results
+JOIN derived.series USING (series_id)
 JOIN derived.samples USING (sample_id)
-JOIN raw_sheets ON (raw_sheets.delivery_id, raw_sheets.sheet_no) = (results.delivery_id, results.sheet_no)
-LEFT JOIN derived.unused_results AS unused
-    ON (unused.delivery_id, unused.record_no, unused.series_no)
-    = (results.delivery_id, results.record_no, results.series_no);
+JOIN raw_sheets
+    ON (raw_sheets.delivery_id, raw_sheets.sheet_no) = (series.delivery_id, series.sheet_no);

@@ -2,15 +2,21 @@
 
 CREATE VIEW derived.out_samples AS
 SELECT
-    samples.* EXCLUDE (stands_for_site, parameter_count, alkalinity_measured),
-    site_group, latitude, longitude
+    samples.* EXCLUDE (
+        stands_for_site, parameter_count, alkalinity_measured, sampled_at, point, bottle, earliest,
+        latest, is_repeat
+    ),
+    site_group, latitude, longitude, site_id, sampled_at, nullif(point, '') AS point,
+    bottle AS lab_sample_id
 FROM derived.samples
 JOIN derived.campaigns USING (campaign)
 LEFT JOIN derived.sites USING (site)
 ORDER BY campaign_order, site, sample_id;
 
 CREATE VIEW derived.out_results AS
-SELECT sample_results.* EXCLUDE (superseded, file_id, sheet_no, row_no, column_no, factor, shift)
+SELECT sample_results.* EXCLUDE (
+    superseded, line_no, file_id, sheet_no, row_no, column_no, factor, shift
+)
 FROM derived.sample_results JOIN derived.campaigns USING (campaign)
 WHERE NOT superseded
 ORDER BY campaign_order, site, sample_id, file_id, sheet_no, row_no, column_no;
@@ -25,7 +31,11 @@ ORDER BY
     campaign_order, list_position(['hold', 'flag', 'note'], severity), site NULLS FIRST, sample_id,
     "check" NOT LIKE 'likely%', "check", parameter, file, cell, arguments::VARCHAR;
 
-CREATE VIEW derived.out_sites AS FROM derived.sites ORDER BY site;
+CREATE VIEW derived.out_questions AS
+SELECT question, site, campaign, "check", arguments::VARCHAR AS arguments, file, cell, sheet, sample_id
+FROM derived.questions ORDER BY NOT presses, "check", site, question;
+
+CREATE VIEW derived.out_sites AS SELECT * EXCLUDE (is_well) FROM derived.sites WHERE is_well ORDER BY site;
 
 CREATE VIEW derived.out_campaigns AS
 SELECT
@@ -51,6 +61,9 @@ SELECT
     decided_at, action, reason, file_id AS delivery,
     (SELECT any_value(file) FROM deliveries WHERE file_id = decisions.file_id) AS file,
     derived.cell_name(row_no, column_no) AS cell,
-    nullif(qualifier, '') AS qualifier, number, header, other_header
-FROM decisions
-ORDER BY decision_id;
+    nullif(qualifier, '') AS qualifier, number, header, other_header,
+    decision_id AS decision, decided_by, site, site_id, parameter,
+    nullif(details::VARCHAR, '{}') AS details,
+    action = 'undo' OR line_no IN (SELECT line_no FROM derived.decisions_in_force) AS in_force
+FROM decisions LEFT JOIN derived.site_ids USING (site_id)
+ORDER BY line_no;

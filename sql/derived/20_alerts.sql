@@ -1,11 +1,17 @@
--- Each alert in each campaign, from the one that opens it to the one that clears it.
+-- Each alert in each campaign, from the one that opens it to the one that clears it. An alert that
+-- comes and goes within a campaign has a row for each.
 CREATE TABLE derived.alerts (
     sample_id VARCHAR,
     site VARCHAR,
     campaign VARCHAR,
     sampled_on DATE,
+    sampled_at VARCHAR,
+    earliest TIMESTAMP,
     measured_in VARCHAR,  -- an earlier campaign, where it was not resampled
-    rule VARCHAR,  -- with the site, what makes it one alert over time
+    rule VARCHAR,  -- with the site, the point and the part, what makes it one alert over time
+    point VARCHAR,
+    part VARCHAR,
+    episode VARCHAR,  -- the sample that opened it; it ends when it is cleared
     limit_set VARCHAR,
     parameter VARCHAR,
     side VARCHAR,  -- max or min
@@ -19,19 +25,49 @@ CREATE TABLE derived.alerts (
     qualifier VARCHAR,
     other_basis_value DOUBLE,  -- only where that reading gives another verdict
     times DOUBLE,  -- 1 at the rule's first limit, and higher the worse it is
-    state VARCHAR,  -- new, worsened, ongoing, cleared or not resampled
     confirmed BOOLEAN,
+    doubt VARCHAR,  -- why it is not confirmed: held, duplicate or basis
+    state VARCHAR,  -- new, worsened, ongoing, cleared or not resampled
+    stands BOOLEAN,  -- whether this row is how the campaign leaves the alert
     opened_in VARCHAR,
+    opened_at TIMESTAMP,
     raised_in VARCHAR,  -- the last campaign in which it was new or worsened
+    raised_at TIMESTAMP,
+    over_until TIMESTAMP,  -- only a sample taken after this can clear it
     mark_times DOUBLE,  -- what a later result must pass to have worsened
     mark_band INTEGER,
     sound_times DOUBLE,  -- the same, from confirmed results alone
     sound_band INTEGER
 );
 
--- Censored results whose range spans a limit.
-CREATE TABLE derived.undecided (
-    sample_id VARCHAR, site VARCHAR, campaign VARCHAR, parameter VARCHAR
+-- The results over a limit that are not the one shown for their alert and campaign.
+CREATE TABLE derived.other_exceedances AS
+SELECT * EXCLUDE (
+    state, stands, opened_in, opened_at, raised_in, raised_at, over_until, mark_times, mark_band,
+    sound_times, sound_band
+)
+FROM derived.alerts;
+
+CREATE VIEW derived.exceedances AS
+FROM derived.other_exceedances UNION ALL BY NAME
+SELECT * EXCLUDE (
+    state, stands, opened_in, opened_at, raised_in, raised_at, over_until, mark_times, mark_band,
+    sound_times, sound_band
+)
+FROM derived.alerts WHERE state IN ('new', 'worsened', 'ongoing');
+
+-- What could not be judged as of each campaign. It stays until a later result settles it.
+CREATE TABLE derived.unjudged (
+    sample_id VARCHAR,
+    site VARCHAR,
+    point VARCHAR,
+    campaign VARCHAR,
+    measured_in VARCHAR,
+    latest TIMESTAMP,
+    subject VARCHAR,
+    parameter VARCHAR,  -- its code or, where it is unknown, its header
+    reason VARCHAR,  -- unknown, unreadable, cannot tell, held, no limit, part only or blank
+    level VARCHAR  -- of the gravest limit that it could be over
 );
 
 -- As of the latest campaign.
@@ -57,24 +93,54 @@ SELECT * FROM derived.campaigns ORDER BY campaign_order DESC LIMIT 1;
 
 CREATE VIEW derived.noted_alerts AS
 WITH covered AS (
-    SELECT alerts.site, alerts.rule, alerts.campaign, arg_max(note, noted.rowid) AS acknowledged
-    FROM derived.alerts
-    JOIN acknowledgements AS noted USING (site, rule)
+    SELECT alerts.site, alerts.rule, alerts.point, alerts.part, episode, alerts.campaign,
+        arg_max(note, noted.rowid) AS acknowledged
+    FROM acknowledgements AS noted
+    JOIN derived.site_ids USING (site_id)
+    JOIN derived.alerts ON (alerts.site, alerts.rule) = (site_ids.site, noted.rule)
     JOIN derived.campaigns AS shown ON shown.campaign = alerts.campaign
     JOIN derived.campaigns AS raised ON raised.campaign = alerts.raised_in
     WHERE (shown.campaign = noted.campaign OR shown.ordered_on >= noted.ordered_on)
         AND (raised.campaign = noted.campaign OR raised.ordered_on <= noted.ordered_on)
         AND alerts.band <= noted.band AND alerts.times < noted.until_times
+        AND coalesce(alerts.point = noted.point AND alerts.part = noted.part, true)
+        AND coalesce(opened_at <= noted.over_until, true)
+        AND (decision_id IS NULL
+            OR decision_id IN (SELECT decision_id FROM derived.decisions_in_force))
     GROUP BY ALL
 )
-SELECT * FROM derived.alerts LEFT JOIN covered USING (site, rule, campaign);
+SELECT alerts.*, acknowledged, site_id, retired
+FROM derived.alerts
+LEFT JOIN covered USING (site, rule, point, part, episode, campaign)
+JOIN derived.sites USING (site);
+
+-- The alerts that are open now, at sites that are in use.
+CREATE VIEW derived.open_alerts AS
+FROM derived.noted_alerts
+WHERE campaign = (SELECT campaign FROM derived.latest_campaign)
+    AND stands AND state <> 'cleared' AND NOT retired;
 
 CREATE VIEW derived.out_alerts AS
 SELECT
     sample_id, site, campaign, parameter, value, qualifier, "limit", side, limit_set, level, state,
-    confirmed, concern, cause, checked AS limit_checked, measured_in, opened_in, acknowledged
+    confirmed, concern, cause, checked AS limit_checked, measured_in, opened_in, acknowledged,
+    stands AND state <> 'cleared' AS is_open, site_id, nullif(point, '') AS point,
+    nullif(part, '') AS fraction, sampled_on, sampled_at, retired
 FROM derived.noted_alerts JOIN derived.campaigns USING (campaign)
-ORDER BY campaign_order, site, rule;
+ORDER BY campaign_order, site, rule, is_open, point, part, earliest, episode, state = 'cleared';
+
+CREATE VIEW derived.out_exceedances AS
+SELECT
+    sample_id, site, campaign, parameter, value, qualifier, "limit", side, limit_set, level,
+    confirmed, concern, site_id, nullif(point, '') AS point, nullif(part, '') AS fraction,
+    sampled_on, sampled_at
+FROM derived.exceedances JOIN derived.campaigns USING (campaign) JOIN derived.sites USING (site)
+ORDER BY campaign_order, site, rule, earliest, sample_id, part, value;
+
+CREATE VIEW derived.out_unjudged AS
+SELECT sample_id, site, measured_in AS campaign, nullif(point, '') AS point, parameter, reason, level
+FROM derived.unjudged WHERE campaign = (SELECT campaign FROM derived.latest_campaign)
+ORDER BY site, point, parameter, reason;
 
 CREATE VIEW derived.out_trends AS
 SELECT * FROM derived.early_warnings ORDER BY kind NOT IN ('fall', 'trend'), site, parameter, kind;
@@ -90,24 +156,25 @@ WITH visits AS (
 ),
 reasons AS (
     SELECT site, 1 AS urgency, 'unconfirmed alert' AS reason, parameter FROM derived.alerts
-    WHERE campaign = as_of AND NOT confirmed
+    WHERE campaign = as_of AND stands AND NOT confirmed
     UNION ALL
     SELECT site, 2, 'held sample', NULL FROM visits WHERE status = 'held' AND campaign = as_of
     UNION ALL
     SELECT site, 3, 'alert not resampled', parameter FROM derived.alerts
     WHERE campaign = as_of AND state = 'not resampled' AND level = 'act' AND confirmed
     UNION ALL
-    SELECT site, 4, 'cannot tell', parameter FROM derived.undecided WHERE campaign = as_of
+    SELECT site, 4, 'cannot tell', parameter FROM derived.unjudged
+    WHERE campaign = as_of AND reason = 'cannot tell' AND (level = 'act' OR measured_in = as_of)
     UNION ALL
     SELECT site, 5, 'missing from campaign', NULL FROM visits WHERE campaign <> as_of
     UNION ALL
     SELECT site, 5, 'missing from campaign', NULL
-    FROM derived.sites ANTI JOIN derived.samples USING (site)
+    FROM derived.sites ANTI JOIN derived.site_samples USING (site) WHERE is_well
 )
 SELECT
     site, site_name, site_group, latitude, longitude, reason,
     string_agg(DISTINCT parameter, ' ' ORDER BY parameter) AS parameters, urgency
-FROM reasons JOIN derived.sites USING (site)
+FROM reasons JOIN derived.sites USING (site) WHERE NOT retired
 GROUP BY site, site_name, site_group, latitude, longitude, urgency, reason
 ORDER BY urgency, site;
 

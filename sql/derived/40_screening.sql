@@ -48,7 +48,11 @@ SELECT
 FROM derived.site_samples LEFT JOIN derived.sites USING (site);
 
 CREATE VIEW derived.latest_estimates AS
-FROM estimates QUALIFY issue_no = max(issue_no) OVER (PARTITION BY site, campaign);
+FROM (
+    SELECT estimates.* EXCLUDE (site_id) REPLACE (site_ids.site AS site)
+    FROM estimates JOIN derived.site_ids USING (site_id)
+)
+QUALIFY issue_no = max(issue_no) OVER (PARTITION BY site, campaign);
 
 -- Each estimate as last issued, beside the lab's result once there is a sound one.
 CREATE VIEW derived.out_estimates AS

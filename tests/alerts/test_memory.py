@@ -5,6 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hydro_tasks.pipeline import decisions
+from hydro_tasks.pipeline.signed import Signed
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.store import alerts
 from hydro_tasks.store.database import open_store
@@ -14,7 +16,7 @@ from tests.projects import make_project, table
 
 def acknowledge(project, site, parameter=None):
     with open_store(project.database) as store:
-        return alerts.acknowledge(store, site, parameter, "Tap closed", 25)
+        return decisions.acknowledge(Signed(store, "Tap closed"), site, parameter, 25)
 
 
 def test_one_well_walks_through_every_state_with_a_late_campaign(tmp_path):
@@ -67,7 +69,7 @@ def test_any_order_of_runs_equals_one_rebuild(tmp_path_factory, values, order):
 def test_an_acknowledgement_lasts_until_the_alert_worsens(tmp_path):
     project = make_project(tmp_path)
     load(project, nitrate_file(2020, W1=60, W2=5))
-    assert acknowledge(project, "w1") == ["no3"]
+    assert acknowledge(project, "w1") == "Acknowledged at W1: no3."
     for site, parameter, error in (
         ("W9", None, "no site"),
         ("W2", None, "no open"),

@@ -1,5 +1,7 @@
 """Expected values are from the WHO, EU and FAO tables, and from worked examples done by hand."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,47 +12,84 @@ from hydro_tasks.alerts.ranking import ranked, standings
 from hydro_tasks.alerts.rules import rules_in_force
 from hydro_tasks.alerts.states import advance
 from hydro_tasks.alerts.verdicts import Verdict, Verdicts
+from hydro_tasks.catalog.limits import QUANTITIES
+from hydro_tasks.catalog.parameters import PARAMETERS
+from hydro_tasks.records.delivery import QUALIFIERS
+from hydro_tasks.records.evidence import Evidence
 from hydro_tasks.settings.alerts import AlertSettings
+from hydro_tasks.settings.index import IndexSettings
+from hydro_tasks.store.alerts import rows_of_campaign
+from hydro_tasks.store.database import open_store
+from hydro_tasks.store.derived import reset
 
-QUALIFIED = ["sample_id", "parameter", "qualifier", "bound", "other_basis_value"]
 REFERENCE_WATER = {
     "ca_mg_l": 142.43, "mg_mg_l": 28.33, "na_mg_l": 167.18, "k_mg_l": 13.78, "hco3_mg_l": 310.06,
     "cl_mg_l": 350.97, "so4_mg_l": 116.77, "ec_us_cm": 1570.1, "ph": 7.34, "sar": 3.347,
 }  # fmt: skip
 
 
-def judge(*samples, qualified=(), **chosen):
-    defaults = {"site": "A", "status": "accepted", "site_use": "mixed", "sampled_on": "2024-05-01"}
-    table = pd.DataFrame({"sample_id": f"s{n}", **defaults, **s} for n, s in enumerate(samples))
-    table["sampled_on"] = pd.to_datetime(table["sampled_on"])
-    marks = pd.DataFrame(list(qualified), columns=QUALIFIED)
-    marks = marks.astype({"bound": float, "other_basis_value": float})
-    return Verdicts(table, marks, rules_in_force(AlertSettings(**chosen)))
+def judge(*samples, qualified=None, campaign="c", **chosen):
+    """`qualified` gives a parameter's qualifier, limit and factor to its other basis."""
+    day = f"{2000 + int(campaign[1:] or 0)}-05-01"
+    defaults = {
+        "site": "A", "status": "accepted", "site_use": "mixed", "sampled_on": day, "point": "",
+        "kind": "routine", "is_repeat": False, "campaign": campaign, "sampled_at": "",
+    }  # fmt: skip
+    table = pd.DataFrame(
+        {"sample_id": f"{campaign}/{n}", **defaults, **s} for n, s in enumerate(samples)
+    )
+    table["sampled_on"] = table["earliest"] = table["latest"] = pd.to_datetime(table["sampled_on"])
+    series = pd.DataFrame(
+        {"parameter": code, "part": "", "is_whole": True, "possible_min": 0.0, "possible_max": 1e6}
+        for code in PARAMETERS
+    ).assign(other_basis_factor=np.nan)
+    rows = []
+    for number, (code, parameter) in enumerate(PARAMETERS.items()):
+        sign, limit, factor = (qualified or {}).get(code, ("", None, np.nan))
+        series.loc[number, "other_basis_factor"] = factor
+        rows += [
+            (n, number, limit if sign else sample[parameter.column], QUALIFIERS.index(sign), True)
+            for n, sample in enumerate(samples)
+            if sign or not np.isnan(sample.get(parameter.column, np.nan))
+        ]
+    columns = {"sample": int, "series": int, "value": float, "qualifier": int, "used": bool}
+    results = pd.DataFrame(rows, columns=list(columns)).astype(columns)
+    missing = {q.column for q in QUANTITIES.values()} - set(table)
+    evidence = Evidence(table.assign(**dict.fromkeys(missing, np.nan)), series, results)
+    return Verdicts(evidence, rules_in_force(AlertSettings(**chosen)), IndexSettings())
+
+
+def exceedances(*samples, **options):
+    verdicts = judge(*samples, **options)
+    return verdicts.rows(verdicts.table["verdict"] == Verdict.EXCEEDS)
 
 
 def exceeded(*samples, **options):
-    found = judge(*samples, **options).where(Verdict.EXCEEDS)
+    found = exceedances(*samples, **options)
     return set(zip(found["limit_set"], found["parameter"], found["level"], strict=True))
 
 
 def verdict_on(verdicts, limit_set, parameter):
     keys = [(rule.limit_set, rule.parameter) for rule in verdicts.rules]
-    return verdicts.verdict[0, keys.index((limit_set, parameter))]
+    table = verdicts.table
+    return table["verdict"][table["rule"] == keys.index((limit_set, parameter))].item()
 
 
-def walk(*campaigns, qualified=()):
+@cache
+def no_alerts():
+    with open_store(None) as store:
+        reset(store)
+        return rows_of_campaign(store, "alerts", None)
+
+
+def walk(*campaigns, qualified=None):
     """Each campaign's alerts under WHO's limits, from lists of samples."""
-    memory = ["opened_in", "raised_in", "mark_times", "mark_band", "sound_times", "sound_band"]
-    before = judge({}).where(Verdict.EXCEEDS).assign(state="", **dict.fromkeys(memory, np.nan))
-    before = before.astype({"opened_in": "str", "raised_in": "str"})
-    found = []
+    found = [no_alerts()]
     for number, samples in enumerate(campaigns):
-        marks = qualified if number == len(campaigns) - 1 else ()
-        before = advance(
-            before, judge(*samples, qualified=marks, irrigation_limits=[]), f"c{number}", 25
-        )
-        found.append(before)
-    return found
+        marks = qualified if number == len(campaigns) - 1 else None
+        verdicts = judge(*samples, qualified=marks, campaign=f"c{number}", irrigation_limits=[])
+        found.append(advance(found[-1], verdicts, f"c{number}", 25).alerts)
+    return found[1:]
 
 
 def states(*values, column="no3_mg_l"):
@@ -124,21 +163,40 @@ def test_own_limits_apply_to_their_use():
 )
 def test_censored_arsenic_against_the_limit_of_0_01(qualifier, bound, expected):
     stored = bound / 2 if qualifier == "<" else bound
-    verdicts = judge({"as_mg_l": stored}, qualified=[("s0", "as", qualifier, bound, np.nan)])
+    verdicts = judge({"as_mg_l": stored}, qualified={"as": (qualifier, bound, np.nan)})
     assert verdict_on(verdicts, "who", "as") == expected
 
 
-def test_an_index_that_rests_on_an_open_ended_result_cannot_meet_its_limit():
-    sample = {"ec_us_cm": 2000, "iwqi_hazard": 60}
-    verdicts = judge(sample, qualified=[("s0", "ec", ">", 2000, np.nan)])
-    assert verdict_on(verdicts, "iwqi", "iwqi_hazard") == Verdict.CANNOT_TELL
+@pytest.mark.parametrize(
+    ("ions", "censored", "rule", "expected"),
+    [
+        # SAR = (Na / 22.99) / sqrt((Ca / 20.04 + Mg / 12.15) / 2), against FAO's 9.
+        ({"na": 230, "ca": 40, "mg": 5}, {"mg": ("<", 10)}, ("fao", "sar"), Verdict.CANNOT_TELL),
+        ({"na": 260, "ca": 40, "mg": 5}, {"mg": ("<", 10)}, ("fao", "sar"), Verdict.EXCEEDS),
+        ({"na": 200, "ca": 40, "mg": 5}, {"mg": ("<", 10)}, ("fao", "sar"), Verdict.MEETS),
+        ({"na": 100, "ca": 40, "mg": 5}, {"na": (">", 100)}, ("fao", "sar"), Verdict.CANNOT_TELL),
+        # Hardness = 2.497 Ca + 4.118 Mg, against WHO's 500.
+        ({"ca": 190, "mg": 10}, {"mg": ("<", 20)}, ("who", "th"), Verdict.CANNOT_TELL),
+        ({"no3": 40, "no2": 0.5}, {"no2": ("<", 1)}, ("who", "no3_no2"), Verdict.CANNOT_TELL),
+        ({"no3": 40, "no2": 0.25}, {"no2": ("<", 0.5)}, ("who", "no3_no2"), Verdict.MEETS),
+        # 3 mg/L of nitrite are 4.04 mg/L as nitrate.
+        ({"nox": 53, "no2": 1.5}, {"no2": ("<", 3)}, ("who", "no3"), Verdict.CANNOT_TELL),
+        ({"nox": 55, "no2": 1.5}, {"no2": ("<", 3)}, ("who", "no3"), Verdict.EXCEEDS),
+        ({"nox": 55}, {"nox": ("<", 110)}, ("who", "no3"), Verdict.CANNOT_TELL),
+    ],
+)
+def test_what_is_computed_from_a_censored_result_is_a_range(ions, censored, rule, expected):
+    sample = {PARAMETERS[code].column: value for code, value in ions.items()}
+    qualified = {code: (*mark, np.nan) for code, mark in censored.items()}
+    assert verdict_on(judge(sample, qualified=qualified), *rule) == expected
 
 
 @pytest.mark.parametrize(("as_read", "confirmed"), [(5, []), (20, [False]), (60, [True])])
 def test_nitrate_that_may_be_as_nitrogen(as_read, confirmed):
-    qualified = [("s0", "no3", "", np.nan, as_read * 4.4266)]
-    verdicts = judge({"no3_mg_l": as_read}, qualified=qualified, irrigation_limits=[])
-    assert verdicts.where(Verdict.EXCEEDS)["confirmed"].tolist() == confirmed
+    found = exceedances(
+        {"no3_mg_l": as_read}, qualified={"no3": ("", None, 4.4266)}, irrigation_limits=[]
+    )
+    assert found["confirmed"].tolist() == confirmed
 
 
 def test_a_slow_creep_adds_up_to_a_worsening():
@@ -163,15 +221,18 @@ def test_a_slipped_decimal_does_not_hide_a_true_worsening():
 @pytest.mark.parametrize("bound", [0.05, np.nan])
 def test_an_undecidable_result_never_clears(bound):
     *_, last = walk(
-        [{"as_mg_l": 0.02}], [{"as_mg_l": bound / 2}], qualified=[("s0", "as", "<", bound, np.nan)]
+        [{"as_mg_l": 0.02}], [{"as_mg_l": bound / 2}], qualified={"as": ("<", bound, np.nan)}
     )
     assert last["state"].tolist() == ["not resampled"]
 
 
-def test_a_sound_resample_overrules_a_held_result_only():
-    later = {"no3_mg_l": 9, "sampled_on": "2024-05-20"}
-    assert walk([{"no3_mg_l": 90, "status": "held"}, later])[0].empty
-    assert walk([{"no3_mg_l": 90}, later])[0]["value"].tolist() == [90]
+@pytest.mark.parametrize("status", ["held", "accepted"])
+def test_an_exceedance_that_its_own_campaign_clears_stays_on_record(status):
+    [alerts] = walk(
+        [{"no3_mg_l": 90, "status": status}, {"no3_mg_l": 9, "sampled_on": "2000-05-20"}]
+    )
+    rows = alerts[["state", "value", "stands"]].to_numpy().tolist()
+    assert rows == [["new", 90, False], ["cleared", 9, True]]
 
 
 @settings(max_examples=15)
@@ -191,7 +252,7 @@ def test_health_outranks_irrigation_and_any_taste():
         {"site": "salt", "ec_us_cm": 3300},
         {"site": "health", "f_mg_l": 1.6},
     ]
-    alerts = judge(*samples).where(Verdict.EXCEEDS).assign(state="new", acknowledged=None)
+    alerts = exceedances(*samples).assign(state="new", acknowledged=None, retired=False)
     sites = standings(ranked(alerts))
     assert sites["needs_action"].to_dict() == {"health": True, "salt": True, "taste": False}
     assert sites.index.tolist() == ["health", "salt", "taste"]

@@ -212,7 +212,7 @@ def test_utah_field_and_lab_results_meet_in_yearly_rounds():
         len(visits),
         with_both,
     )
-    assert seen.qualified.query("parameter == 'no3'")["other_basis_value"].count() > 50
+    assert '"Nitrate" is read as mg/L as NO3, but may be mg/L as N' in str(seen.receipts[0])
 
 
 def test_the_portal_export_has_cations_only():
@@ -227,8 +227,8 @@ def test_the_portal_export_has_cations_only():
     assert [cell(seen, address)["value"] for address in ("AP2", "AP579")] == [330, 26]
     assert cell(seen, "AP15")[["qualifier", "value"]].tolist() == ["<", 0.1]
     assert seen.samples["charge_balance_pct"].isna().all()
-    # One field replicate, and one visit that is listed twice.
-    assert (seen.samples["kind"] == "duplicate").sum() == 2
+    # One field replicate. The other site with two samples in a day gives each its own hour.
+    assert (seen.samples["kind"] == "duplicate").sum() == 1
 
 
 def test_the_esdat_pair_is_one_field_sample():

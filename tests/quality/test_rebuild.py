@@ -12,6 +12,7 @@ from hydro_tasks.demo import synthetic_network
 from hydro_tasks.pipeline import decisions
 from hydro_tasks.pipeline.exports import public_table
 from hydro_tasks.pipeline.refresh import refresh
+from hydro_tasks.pipeline.signed import Signed
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.store import derived
 from hydro_tasks.store.database import open_store
@@ -122,7 +123,7 @@ def test_a_decision_leaves_the_earlier_campaigns_of_its_file_alone(tmp_path):
     project = make_project(tmp_path, {"history.csv": NETWORK.to_csv(index=False)})
     with open_store(project.database) as store:
         before = campaign_fingerprints(store)
-        decisions.correct(store, "W03", "2023-12", "cl", "900", "rerun")
+        decisions.correct(Signed(store, "rerun"), "W03", "2023-12", "cl", "900")
         refresh(store, project)
         same = [old == new for old, new in zip(before, campaign_fingerprints(store), strict=True)]
     assert same == [True, True, False, False]

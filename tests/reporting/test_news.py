@@ -69,7 +69,10 @@ def test_only_news_is_mailed(project):
     assert "W1 [Worse]" in text(caught_up)
 
     [late] = letters(project, nitrate_file(2018, W1=70, W2=90, W3=70)).values()
-    assert late["Subject"].startswith("No new alert")
+    assert late["Subject"].startswith("1 well was over a limit")
+    assert "W2 · Nitrate 90 mg/L, over the WHO health limit of 50. Sampled May 14, 2018." in text(
+        late
+    )
     assert "Also added: 2018." in text(late)
 
 

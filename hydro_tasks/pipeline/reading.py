@@ -1,0 +1,75 @@
+"""Calls the reader: on a new file, and on the stored ones after an upgrade that reads better."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from hydro_tasks.pipeline import archive, inbox
+from hydro_tasks.progress import progress
+from hydro_tasks.records.delivery import Layouts, Options, Reading
+from hydro_tasks.records.errors import Refusal, UserError
+from hydro_tasks.settings.project import Project
+from hydro_tasks.settings.reading import ReadingSettings
+from hydro_tasks.store import deliveries
+from hydro_tasks.store.database import Store, StoreUnusable
+from hydro_tasks.store.deliveries import Earlier
+
+
+class _NothingGained(Exception):
+    """Takes back a new reading that is just like the old one."""
+
+
+def read(
+    files: Mapping[str, bytes],
+    options: Options,
+    settings: ReadingSettings,
+    known: Layouts,
+    needs_campaign: bool = True,
+) -> Reading:
+    from hydro_tasks.intake.reader import read_delivery
+
+    try:
+        return read_delivery(files, options, settings, known, needs_campaign)
+    except UserError:
+        raise
+    except Exception as error:  # Or one odd file would block the inbox for ever.
+        raise Refusal(
+            f"{next(iter(files))}: it could not be read ({type(error).__name__}: {error}). "
+            "Save it again as .xlsx or .csv."
+        ) from error
+
+
+def _replace(store: Store, project: Project, earlier: Earlier) -> None:
+    arrival = earlier.arrival
+    path = project.root / "archive" / arrival.folder / earlier.file
+    files = inbox.read_files(inbox.deliveries_among([path])[0])
+    if inbox.digest(files) != arrival.sha256:
+        raise Refusal(f"{path} has been changed.")
+    settings = project.settings.reading
+    if earlier.settings is not None:
+        settings = ReadingSettings.model_validate(earlier.settings)
+    known = deliveries.known_layouts(store, arrival.file_id)
+    reading = read(files, arrival.options, settings, known)
+    with suppress(_NothingGained), store.transaction():
+        new = deliveries.append_delivery(
+            store, reading, arrival, settings.model_dump(), deliveries.now()
+        )
+        if deliveries.are_alike(store, new, earlier.delivery_id):
+            raise _NothingGained
+        # Today's settings may not be those that it was read with.
+        if earlier.settings is None and deliveries.contradicts(store, new, earlier.delivery_id):
+            raise Refusal(f"{path} now reads differently.")
+
+
+def read_again(store: Store, project: Project) -> None:
+    """Read the stored files that an earlier reader read. One that fails keeps its old reading."""
+    unchecked = deliveries.unchecked_readings(store)
+    for earlier in progress(unchecked, "Reading stored files again") if unchecked else ():
+        archive.note_arrival(project, earlier.arrival)
+        agrees = True
+        try:
+            _replace(store, project, earlier)
+        except StoreUnusable:
+            raise
+        except UserError:
+            agrees = False
+        deliveries.note_checked(store, earlier.delivery_id, agrees)

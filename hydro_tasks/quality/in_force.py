@@ -1,0 +1,109 @@
+"""Decides which results are in force, after later files and people's corrections.
+
+Only a later file's readable result of the same sample, parameter, fraction, origin and method
+takes another's place. All others stay in force side by side, and each is judged.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hydro_tasks.catalog.parameters import PARAMETERS
+from hydro_tasks.records.arrays import Booleans
+from hydro_tasks.records.delivery import QUALIFIERS, SAME_VALUE_WITHIN
+from hydro_tasks.records.evidence import is_readable
+
+_OF_A_SERIES = [
+    "file_id", "parameter", "part", "in_field", "origin_is_open", "method", "preference",
+    "gives_value", "stored_unit", "possible_min", "possible_max",
+]  # fmt: skip
+
+
+def _slots(rivals: pd.DataFrame) -> "pd.Series[int]":
+    """The same number for the results of which one can replace another."""
+    sure = rivals["in_field"].astype(float).mask(rivals["origin_is_open"])
+    earlier = sure.groupby([rivals["subject"], rivals["part"]]).ffill()
+    in_field = sure.fillna(earlier).fillna(1.0)
+    keys = [rivals["subject"], rivals["part"], in_field, rivals["written_on"]]
+    # A file that names no method means the only one that there is.
+    named = rivals["method"].replace("", None).groupby(keys, dropna=False)
+    method = rivals["method"].mask(named.transform("nunique") < 2, "")
+    return rivals.groupby([*keys, method], dropna=False).ngroup()
+
+
+def _among(own: pd.DataFrame, others: pd.DataFrame, prefix: str = "") -> Booleans:
+    """Whether each result has the value and qualifier of one of the others."""
+    value, qualifier = (own[[name]].to_numpy() for name in ("value", "qualifier"))
+    same = np.isclose(value, others[f"{prefix}value"], SAME_VALUE_WITHIN, 0, equal_nan=True)
+    return np.asarray((same & (qualifier == others[f"{prefix}qualifier"].to_numpy())).any(axis=1))
+
+
+def _carry_decisions(rivals: pd.DataFrame) -> None:
+    """A reissue of the old value is corrected too. One with a third value `disputes` it."""
+    decided = rivals[rivals["line_no"] > 0]
+    last_decided = rivals["slot"].map(decided.groupby("slot")["file_id"].max())
+    reissued = rivals["slot"][rivals["readable"] & (rivals["file_id"] > last_decided)]
+    columns = ["line_no", "decided_value", "decided_qualifier"]
+    for _, own in rivals[rivals["slot"].isin(reissued)].groupby("slot"):
+        file_id = last_decided[own.index[0]]
+        then, later = own[own["file_id"] == file_id], own[own["file_id"] > file_id]
+        fixes, later = then[then["line_no"] > 0], later[later["readable"]]
+        agreed = _among(later, then[then["line_no"] == 0]) | _among(later, fixes, "decided_")
+        for number in range(len(fixes)):
+            fix = fixes.iloc[[number]]
+            old = _among(later, pd.concat([fix, own[own["file_id"] < file_id]])) & ~agreed
+            for column in columns:
+                rivals.loc[later.index[old], column] = fix[column].item()
+            agreed |= old
+        third = later[~agreed & (later["file_id"] == later["file_id"].max())]
+        if len(third):
+            rivals.loc[third.index, "disputes"] = fixes["line_no"].max()
+            rivals.loc[fixes.index, "is_disputed"] = True
+
+
+def _with_corrections(rivals: pd.DataFrame, lines: pd.DataFrame) -> pd.DataFrame:
+    by_line = lines.set_index("line_no").reindex(rivals["line_no"]).set_axis(rivals.index)
+    units = by_line["parameter"].map({code: p.unit for code, p in PARAMETERS.items()})
+    # After a new reading, a cell can be of a kind that the corrected value cannot measure.
+    lapsed = by_line["number"].notna() & (units != rivals["stored_unit"])
+    return rivals.assign(
+        lapsed=rivals["line_no"].where(lapsed, 0),
+        line_no=rivals["line_no"].mask(lapsed, 0),
+        decided_value=by_line["number"].astype(float),
+        decided_qualifier=by_line["qualifier"].map(dict(zip(QUALIFIERS, range(3), strict=True))),
+    ).fillna({"decided_qualifier": 0})
+
+
+def _readable(results: pd.DataFrame) -> Booleans:
+    columns = ("value", "qualifier", "possible_min", "possible_max")
+    return is_readable(*(results[name].to_numpy() for name in columns))
+
+
+def settle(rivals: pd.DataFrame, series: pd.DataFrame, lines: pd.DataFrame) -> pd.DataFrame:
+    """Mark results as `superseded`, `used` for their sample's value, or an `is_echo` of another.
+
+    `rivals` are those that a decision's `line_no` is about, or that share their `subject`, which
+    stands for the sample and the parameter. They get their corrected `value` and `qualifier`.
+    """
+    about: Any = series[_OF_A_SERIES].iloc[rivals["series"]].set_axis(rivals.index)
+    rivals = rivals.join(about).sort_values(["file_id", "series", "record"], kind="stable")
+    rivals = _with_corrections(rivals, lines).assign(disputes=0, is_disputed=False)
+    rivals["slot"] = _slots(rivals)
+    rivals["readable"] = _readable(rivals)
+    rivals["is_echo"] = rivals.duplicated(["slot", "value", "qualifier"])
+    _carry_decisions(rivals)
+    decided = rivals["line_no"] > 0
+    counts = rivals["readable"] | decided
+    newest = rivals["file_id"].where(counts).groupby(rivals["slot"]).transform("max")
+    rivals = rivals.assign(
+        superseded=(rivals["file_id"] < newest) & ~rivals["is_disputed"],
+        value=rivals["value"].mask(decided, rivals["decided_value"]),
+        qualifier=rivals["qualifier"].mask(decided, rivals["decided_qualifier"]).astype(np.int8),
+    )
+    ranked = rivals.assign(readable=_readable(rivals))[
+        rivals["gives_value"] & ~rivals["superseded"]
+    ].sort_values(
+        ["readable", "preference", "file_id"], ascending=[False, True, False], kind="stable"
+    )
+    return rivals.assign(used=rivals.index.isin(ranked.drop_duplicates("subject").index))

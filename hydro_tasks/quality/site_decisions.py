@@ -1,0 +1,178 @@
+"""Carries out people's decisions on which site a record belongs to, and when it was sampled."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hydro_tasks.catalog.words import name_key, site_key
+from hydro_tasks.quality.points import identify_points
+from hydro_tasks.quality.register import Register
+from hydro_tasks.records.delivery import SAME_VALUE_WITHIN
+
+# Gives the `parameter` and `value` of some records' results, each with its record's label.
+ValuesOf = Callable[[pd.DataFrame], pd.DataFrame]
+Line = Any  # a row of `decisions`
+
+MOVES = ("move", "swap bottles")
+_SHEET = ["file_id", "sheet_no"]
+
+
+def anchored(lines: pd.DataFrame, records: pd.DataFrame) -> "pd.Series[float]":
+    """The label of the record that each line points at; NaN where that is not in force.
+
+    A new reading can find the site's name in another column, or in a certificate's other row.
+    """
+    found = pd.Series(np.nan, lines.index)
+    own = records[records["file_id"].isin(lines["file_id"]) & records["has_results"]]
+    for cell in (["row_no", "column_no"], ["row_no"], ["column_no"]):
+        sure = own[_SHEET + cell].drop_duplicates(keep=False).reset_index(names="record")
+        pointed_at = lines[_SHEET + cell].merge(sure, how="left")["record"]
+        found = found.fillna(pointed_at.set_axis(lines.index))
+    return found
+
+
+def _repeats(values: pd.DataFrame, original: int) -> "pd.Series[bool]":
+    """For each record that has parameters of the `original`, whether it has most of its values."""
+    pairs = values.merge(values[values["record"] == original], on="parameter", suffixes=("", "_0"))
+    same = np.isclose(pairs["value"], pairs["value_0"], SAME_VALUE_WITHIN, 0, equal_nan=True)
+    by_parameter = pairs.assign(same=same).groupby(["record", "parameter"])["same"].any()
+    return by_parameter.groupby("record").mean() > 0.5
+
+
+def _at_visit(records: pd.DataFrame, like: pd.DataFrame) -> pd.DataFrame:
+    """The records that are written with the same day, or with none and the same campaign."""
+    when = "sampled_on" if like["sampled_on"].notna().all() else "campaign"
+    return records[records[when].isin(like[when]) & records["kind"].isin(like["kind"])]
+
+
+def _followers(
+    written: pd.DataFrame, line: Line, now: pd.DataFrame, values_of: ValuesOf
+) -> tuple[list[int], list[int]]:
+    """The later records that repeat a moved one, and those that give its visit other values."""
+    original = written.loc[[int(line.record)]]
+    later = written[written["file_id"].to_numpy() > line.newest_file_id]
+    at_source, at_target = (
+        _at_visit(later[later["site_no"].isin(like["site_no"])], like) for like in (original, now)
+    )
+    if at_source.empty:
+        return [], []
+    repeats = _repeats(values_of(pd.concat([original, at_source, at_target])), int(line.record))
+    same_bottle = at_source.index[at_source["bottle"].isin(original["bottle"].dropna())]
+    # Where the lab has put its file right by itself, nothing more is to be moved.
+    if at_target.index.isin(repeats.index[repeats]).any():
+        return [], []
+    followers = at_source.index[
+        at_source.index.isin([*repeats.index[repeats], *same_bottle.difference(repeats.index)])
+    ]
+    others = at_source.index.intersection(repeats.index[~repeats])
+    return list(followers), [] if len(followers) else list(others)
+
+
+def _move(
+    records: pd.DataFrame, written: pd.DataFrame, line: Line, site: int | None, values_of: ValuesOf
+) -> None:
+    details, changes = json.loads(line.details), dict[str, Any]()
+    if site is not None:
+        changes |= {"site_no": site, "is_moved": True}
+    if "sampled_on" in details:
+        changes["sampled_on"] = pd.Timestamp(details["sampled_on"])
+    if "time_of_day_s" in details:
+        changes["time_of_day_s"] = np.array(details["time_of_day_s"], dtype=float).item()
+    if "point" in details:
+        changes["decided_point"] = details["point"]
+    changes |= {name: details[name] for name in ("campaign", "kind") if name in details}
+    now = written.loc[[int(line.record)]].assign(**changes)
+    followers, others = _followers(written, line, now, values_of)
+    for column, value in (changes | {"moved_by": line.line_no}).items():
+        records.loc[[int(line.record), *followers], column] = value
+    records.loc[others, "disputes"] = line.decision_id
+
+
+def _split(records: pd.DataFrame, register: Register, site: int, details: dict[str, Any]) -> None:
+    own = records[(register.sites()[records["site_no"]] == site) & records["has_results"]]
+    if "from_day" in details:
+        own = own[own["sampled_on"] >= pd.Timestamp(details["from_day"])]
+    if "point" in details:
+        points = identify_points(own.assign(site_no=site))
+        own = own[points.map(name_key) == name_key(details["point"])]
+    new = register.named(details["name"])
+    register.split_from[new] = site
+    records.loc[own.index, "site_no"] = new
+
+
+def _regroup(records: pd.DataFrame, register: Register, site: int, line: Line, group: str) -> None:
+    """A lab that takes up the group which a person has set does not mean another well."""
+    namesakes = register.numbers_by_name[site_key(register.names[site])]
+    own = records[records["place"].isin(namesakes)].drop_duplicates("place")
+    own = own[(own["file_id"] > line.newest_file_id) & own["latitude"].isna() & own["x_m"].isna()]
+    for place in own["place"][own["site_group"].fillna("").map(name_key) == name_key(group)]:
+        register.join(place, site)
+
+
+def _place_the_unplaced(records: pd.DataFrame, register: Register) -> None:
+    """Once a name is one site again, a record that gives only the name is that site's."""
+    for place in records["place"][records["is_unplaced"]].unique():
+        namesakes = register.numbers_by_name[site_key(register.names[place])]
+        in_force = records["place"][records["place"].isin(namesakes)].unique()
+        sites = {register.site_of(other) for other in in_force if other != place}
+        if len(sites) == 1 and register.site_of(place) == place:
+            register.join(place, sites.pop())
+
+
+def _bottle_keys(records: pd.DataFrame, lines: pd.DataFrame) -> "pd.Series[str]":
+    """A moved record and one that was already there are two bottles, with ids or without."""
+    moved = records[records["moved_by"] > 0]
+    if moved.empty:
+        return records["bottle"]
+    moves = lines.set_index("line_no").loc[moved["moved_by"]].set_axis(moved.index)
+    own = records[records["site_no"].isin(moved["site_no"])]
+    visit = [own["site_no"], own["sampled_on"], own["campaign"].where(own["sampled_on"].isna())]
+    until = moves["newest_file_id"].reindex(own.index).groupby(visit, dropna=False).transform("max")
+    was_there = (own["moved_by"] == 0) & (own["file_id"] <= until)
+    keys = pd.concat(
+        ["moved " + moves["decision_id"].astype("str"), pd.Series("there", own.index[was_there])]
+    )
+    return records["bottle"].fillna(keys)
+
+
+def follow_decisions(
+    records: pd.DataFrame, register: Register, decisions: pd.DataFrame, values_of: ValuesOf
+) -> pd.DataFrame:
+    """The records in force with their final `site_no` and `point`. The register is changed too.
+
+    A moved record has the line that it was `moved_by`. One that `disputes` a decision has its id.
+    """
+    written = records.assign(site_no=records["place"])
+    records = written.assign(
+        is_moved=False, moved_by=0, disputes=0, decided_point=pd.Series(dtype="str")
+    )
+    lines = decisions[decisions["site_id"].notna() | decisions["action"].isin(MOVES)]
+    lines = lines.assign(record=anchored(lines[lines["row_no"].notna()], records))
+    line: Line
+    for line in lines.itertuples():
+        site, details = register.find(line.site_id), json.loads(line.details)
+        if line.action == "split" and site is not None and pd.notna(line.record):
+            register.split_from[register.named(details["name"])] = site
+            _move(records, written, line, register.named(details["name"]), values_of)
+        elif line.action in MOVES and pd.notna(line.record):
+            _move(records, written, line, site, values_of)
+        elif site is None:
+            continue
+        elif line.action == "split" and pd.isna(line.row_no):
+            _split(records, register, site, details)
+        elif line.action == "rename":
+            register.rename(site, details["name"])
+        elif line.action == "merge" and register.find(details["into"]) not in (None, site):
+            register.merged |= set(np.flatnonzero(register.sites() == site).tolist())
+            register.join(site, register.numbers[details["into"]])
+        elif line.action == "set" and details.get("group"):
+            _regroup(records, register, site, line, details["group"])
+    _place_the_unplaced(records, register)
+    records["is_merged"] = records["site_no"].isin(register.merged)
+    records["site_no"] = register.sites()[records["site_no"]]
+    points = identify_points(records)
+    point = records.pop("decided_point").fillna(points)
+    return records.assign(point=point, bottle_key=_bottle_keys(records, lines))

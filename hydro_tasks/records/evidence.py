@@ -1,0 +1,31 @@
+"""What alerts are raised from."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from hydro_tasks.records.delivery import BELOW, PLAIN
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from hydro_tasks.records.arrays import Booleans, Floats, Integers
+
+
+def is_readable(
+    value: "Floats", qualifier: "Integers", least: "Floats", most: "Floats"
+) -> "Booleans":
+    """Whether results say anything: a value that is possible, or that they are past a limit."""
+    import numpy as np
+
+    possible = (value.round(9) >= least) & (value.round(9) <= most)
+    return np.asarray(possible | (qualifier == BELOW) | (np.isnan(value) & (qualifier != PLAIN)))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Some samples, and every result that is in force for them."""
+
+    samples: "pd.DataFrame"  # rows of `derived.samples`, each with its `site_use`
+    series: "pd.DataFrame"  # all of `derived.series`
+    # `sample` and `series` as row numbers, `value`, `qualifier` as in `QUALIFIERS`, and `used`.
+    results: "pd.DataFrame"

@@ -1,0 +1,68 @@
+"""Words what could not be judged, and the exceedances that no open alert shows."""
+
+import json
+
+import pandas as pd
+
+from hydro_tasks.catalog.limits import QUANTITIES
+from hydro_tasks.records.report import Report
+from hydro_tasks.reporting import quality_section, wording
+from hydro_tasks.reporting.drawing import one_line
+from hydro_tasks.reporting.language import Language
+
+_REASONS = ("unknown", "unreadable", "blank", "cannot tell", "held", "no limit", "part only")
+
+
+def _some(t: Language, names: list[str], most: int) -> str:
+    listed = ", ".join(one_line(name, 80) for name in names[:most])
+    return t("doubt.and_more", names=listed, count=len(names) - most) if names[most:] else listed
+
+
+def unjudged_lines(t: Language, report: Report, most: int) -> list[str]:
+    """A sentence for each kind of doubt, with at most so many names of each kind."""
+    doubts, labels, lines = report.doubts, wording.site_labels(report.wells), []
+    # The names of files and sheets can be those of another group's sites.
+    if files := doubts.refused_files:
+        key = "doubt.refused_some" if report.groups else "doubt.refused"
+        lines.append(t(key, n=len(files), files=_some(t, files, most)))
+    if sheets := [f"{file} · {sheet}" for file, sheet in doubts.unread_sheets]:
+        key = "doubt.unread_some" if report.groups else "doubt.unread"
+        lines.append(t(key, sheets=_some(t, sheets, most)))
+    for reason in _REASONS:
+        own = doubts.unjudged[doubts.unjudged["reason"] == reason]
+        if len(own):
+            names = [
+                t(f"parameter.{name}") if reason != "unknown" and name in QUANTITIES else name
+                for name in own["parameter"].value_counts().index
+            ]
+            sites = [labels.get(site, site) for site in own["site"].unique()]
+            key = f"doubt.{reason.replace(' ', '_')}"
+            lines.append(t(key, names=_some(t, names, 3 * most), sites=_some(t, sites, most)))
+    return lines
+
+
+def question_lines(t: Language, report: Report) -> list[tuple[str, str]]:
+    """Each question's site, and what is asked with its cell."""
+    labels, lines = wording.site_labels(report.wells), []
+    for row in wording.rows_of(report.doubts.questions):
+        text = quality_section.worded(t, report, row.check, json.loads(row.arguments))
+        lines.append((labels.get(row.site, one_line(row.site)), f"{text} ({row.file} {row.cell})"))
+    return lines
+
+
+def passed_lines(t: Language, report: Report, passed: pd.DataFrame) -> list[tuple[str, str]]:
+    """The worst of each site's parameter and campaign, as site and sentence; health comes first."""
+    ranked = passed.assign(
+        is_health=passed["concern"] == "health", is_sum=passed["parameter"] == "no3_no2"
+    )
+    ranked = ranked.sort_values(
+        ["level", "is_health", "is_sum", "times", "site"],
+        ascending=[True, False, True, False, True],
+    ).drop_duplicates(["site", "parameter", "point", "measured_in"])
+    # The sum of nitrate and nitrite is told only where neither is over by itself.
+    ranked = ranked[~(ranked["is_sum"] & ranked.duplicated(["site", "cause", "sample_id"]))]
+    labels = wording.site_labels(report.wells)
+    return [
+        (labels.get(row.site, one_line(row.site)), wording.passed_text(t, row))
+        for row in wording.rows_of(ranked.assign(state="new", was=float("nan")))
+    ]

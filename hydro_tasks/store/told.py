@@ -1,0 +1,202 @@
+"""The record of what each mail told whom, and how that compares with the alerts now.
+
+A result that was told is looked for among today's exceedances by its site's id, its time and its
+value, so that it is found again after a site or a campaign has had another name.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from hydro_tasks.records.delivery import SAME_VALUE_WITHIN
+from hydro_tasks.records.mail import Told
+from hydro_tasks.store.database import Store
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_EPISODE = "site, rule, point, part, episode"
+_RESULT_KEY = "concat_ws('|', site_id, rule, point, part, sample_id, value)"
+_TOLD_COLUMNS = [
+    "site_id", "site", "point", "part", "rule", "parameter", "measured_in", "sample_id", "earliest",
+    "value", "level", "band", "confirmed",
+]  # fmt: skip
+
+_SAME_VALUE = f"abs(found.value - told.value) <= {SAME_VALUE_WITHIN} * abs(told.value)"
+_SAME_SAMPLE = """(
+    (found.sample_id = told.sample_id
+        OR (found.earliest = told.earliest AND found.point = told.point))
+    AND coalesce(found.part = told.part, true)
+)"""
+_MATCH = f"""
+    result_key, found, coalesce({_SAME_VALUE}, false) AS same_value,
+    coalesce({_SAME_SAMPLE}, false) AS same_sample, found.point = told.point AS same_point
+"""
+
+# Each result as last told, and the exceedance that it now is, if any.
+_LOCATE = f"""
+    CREATE OR REPLACE TEMP TABLE told_results AS
+    WITH told AS MATERIALIZED (
+        SELECT last.* EXCLUDE (site), coalesce(site_ids.site, last.site) AS site
+        FROM (
+            FROM mail_alerts WHERE mail_id IN (SELECT unnest($mail_ids::INTEGER[]))
+            QUALIFY row_number() OVER (
+                PARTITION BY result_key ORDER BY mail_id DESC, told_as <> 'open'
+            ) = 1
+        ) AS last
+        LEFT JOIN derived.site_ids USING (site_id) WHERE value IS NOT NULL
+    ),
+    in_its_campaign AS MATERIALIZED (
+        SELECT {_MATCH} FROM told JOIN derived.exceedances AS found USING (site, rule, measured_in)
+        WHERE same_value OR same_sample
+    ),
+    elsewhere AS (
+        SELECT {_MATCH} FROM (FROM told ANTI JOIN in_its_campaign USING (result_key)) AS told
+        JOIN derived.exceedances AS found USING (site, rule)
+        WHERE same_sample
+            OR (same_value AND told.measured_in NOT IN (SELECT campaign FROM derived.campaigns))
+    ),
+    best AS (
+        FROM (FROM in_its_campaign UNION ALL FROM elsewhere)
+        QUALIFY row_number() OVER (
+            PARTITION BY result_key ORDER BY same_value DESC, same_sample DESC, same_point DESC,
+                found.part, found.times DESC, found.sample_id
+        ) = 1
+    )
+    FROM told LEFT JOIN best USING (result_key)
+    -- Nobody needs a correction to what was only counted. If it has risen, it is news.
+    WHERE told_as <> 'counted' OR same_value
+"""
+
+_CORRECTIONS = """
+    SELECT result_key, site_id, site, site NOT IN (SELECT site FROM derived.sites) AS is_gone, rule,
+        parameter, coalesce(found.measured_in, measured_in) AS measured_in,
+        coalesce(found.point, point) AS point, coalesce(found.part, part) AS part,
+        found.sample_id, found.earliest, found.value, found.level, found.band, found.confirmed,
+        found.times, value AS told_value, confirmed AS told_confirmed
+    FROM told_results
+    WHERE told_as <> 'counted' AND (
+        NOT coalesce(same_value, false) OR found.level <> level
+        OR (same_sample AND found.confirmed <> confirmed)
+    )
+    ORDER BY told_results.level, site, rule, measured_in, result_key
+"""
+
+# An alert that was open is still known where only the result that it was told with has gone.
+_OPEN_THEN = """
+    CREATE OR REPLACE TEMP TABLE told_episodes AS
+    WITH last AS (FROM told_results WHERE mail_id = $mail_id AND told_as = 'open')
+    SELECT site, rule, found.point, found.part, found.episode, found.sample_id, found.earliest,
+        value, band, mark_times, confirmed
+    FROM told_results
+    WHERE found.site IS NOT NULL AND told_as IN ('open', 'correction') AND (
+        (mail_id = $mail_id AND told_as = 'open')
+        OR (site, rule) IN (SELECT (site, rule) FROM last WHERE found.site IS NULL)
+    )
+    QUALIFY row_number() OVER (
+        PARTITION BY site, rule, found.point, found.part, found.episode
+        ORDER BY mail_id DESC, found.earliest DESC, result_key
+    ) = 1
+"""
+
+# An exceedance is covered by a worse one of its episode that was told before it, or by the open
+# alert if it is not much worse than that. Of those between two that were told, the worst is news.
+_UNTOLD = f"""
+    WITH shown AS (
+        SELECT {_EPISODE}, earliest, times * (1 + $margin / 100) AS times, band
+        FROM derived.open_alerts
+    ),
+    known AS (
+        SELECT site, rule, found.point, found.part, found.episode, found.earliest AS told_at,
+            max(found.times) AS told_times
+        FROM told_results WHERE found.site IS NOT NULL GROUP BY ALL
+    ),
+    worst_known AS (SELECT {_EPISODE}, max(told_times) AS worst_told FROM known GROUP BY ALL),
+    unshown AS (
+        SELECT found.*, shown.site IS NULL AS is_over
+        FROM derived.exceedances AS found LEFT JOIN shown USING ({_EPISODE})
+        WHERE is_over OR found.times >= shown.times OR found.band > shown.band
+    ),
+    compared AS (
+        SELECT unshown.*, told_at, told_times FROM unshown ASOF LEFT JOIN known
+        ON unshown.site = known.site AND unshown.rule = known.rule AND unshown.point = known.point
+            AND unshown.part = known.part AND unshown.episode = known.episode
+            AND unshown.earliest >= told_at
+    )
+    SELECT compared.* EXCLUDE (told_at, told_times), site_id, retired
+    FROM compared LEFT JOIN worst_known USING ({_EPISODE}) JOIN derived.sites USING (site)
+    WHERE times > coalesce(told_times, worst_told, 0) * (1 + {SAME_VALUE_WITHIN})
+    QUALIFY row_number() OVER (
+        PARTITION BY {_EPISODE}, told_at ORDER BY times DESC, earliest, sample_id
+    ) = 1
+"""
+
+
+def told_to(store: Store, audience: str, by_server: bool, worsened_by_pct: float) -> Told:
+    """What a reader knows from the mail queued so far. `by_server` leaves out the outbox's."""
+    letters = store.rows(
+        """
+        SELECT mail_id, campaigns, warnings, doubts
+        FROM mail_news LEFT JOIN mail_outcomes USING (mail_id)
+        WHERE audience = $audience AND outcome IS DISTINCT FROM 'cancelled'
+            AND NOT ($by_server AND outcome IS NOT DISTINCT FROM 'written')
+        ORDER BY mail_id
+        """,
+        audience=audience,
+        by_server=by_server,
+    )
+    mail_id, campaigns, warnings, doubts = letters[-1] if letters else (0, "{}", "[]", "[]")
+    store.execute(_LOCATE, mail_ids=[letter[0] for letter in letters])
+    store.execute(_OPEN_THEN, mail_id=mail_id)
+    cleared = f"""
+        FROM derived.noted_alerts SEMI JOIN told_episodes USING ({_EPISODE})
+        WHERE state = 'cleared' ORDER BY earliest DESC
+    """
+    return Told(
+        is_first=not letters,
+        campaigns=json.loads(campaigns),
+        warnings=json.loads(warnings),
+        doubts=json.loads(doubts or "[]"),
+        episodes=store.frame("FROM told_episodes"),
+        cleared=store.frame(cleared),
+        corrections=store.frame(_CORRECTIONS),
+        untold=store.frame(_UNTOLD, margin=worsened_by_pct),
+    )
+
+
+def note_mail(
+    store: Store,
+    mail_id: int,
+    audience: str,
+    campaigns: Mapping[str, list[int]],
+    warnings: Sequence[str],
+    doubts: Sequence[str],
+) -> None:
+    """Record what a queued message tells its reader, but for its results."""
+    store.execute(
+        "INSERT INTO mail_news VALUES ($id, $audience, $campaigns, $warnings, $doubts)",
+        id=mail_id,
+        audience=audience,
+        campaigns=json.dumps(campaigns),
+        warnings=json.dumps(list(warnings)),
+        doubts=json.dumps(list(doubts)),
+    )
+
+
+def note_results(store: Store, mail_id: int, told_as: str, results: "pd.DataFrame") -> None:
+    """Record the exceedances that a message tells. A correction has the key of what it mends."""
+    if results.empty:
+        return
+    key = "result_key" if "result_key" in results else _RESULT_KEY
+    mark = "mark_times" if "mark_times" in results else "times"
+    with store.viewing("incoming", results):
+        store.execute(
+            f"""
+            INSERT INTO mail_alerts BY NAME
+            SELECT $id AS mail_id, $told_as AS told_as, {", ".join(_TOLD_COLUMNS)},
+                {key} AS result_key, {mark} AS mark_times
+            FROM incoming
+            """,
+            id=mail_id,
+            told_as=told_as,
+        )
