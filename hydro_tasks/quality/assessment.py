@@ -73,7 +73,7 @@ def _built_in_findings(table: pd.DataFrame, rules: Rules) -> pd.DataFrame:
     return _suite_findings(table, expectations, rules, named)
 
 
-def _site_findings(batch: Batch, questions: pd.DataFrame) -> Iterator[pd.DataFrame]:
+def _site_findings(batch: Batch, questions: pd.DataFrame, rejected: Booleans) -> Iterator[pd.DataFrame]:
     samples = batch.samples
     shared = samples[samples["place_count"] > 1]
     about = {"name": shared["name"].to_numpy(), "count": shared["place_count"].to_numpy()}
@@ -81,6 +81,7 @@ def _site_findings(batch: Batch, questions: pd.DataFrame) -> Iterator[pd.DataFra
     near = samples["near_match"].dropna()
     yield findings(near.index, "site_near_match", "note", other_site=near.to_numpy())
     asked = questions.merge(batch.records[[*_RECORD, "sample"]])
+    asked = asked[~rejected[asked["sample"].to_numpy(np.int64)]]
     for check, own in asked.drop_duplicates(["sample", "check"]).groupby("check"):
         severity = "flag" if check == "date_in_future" else "note"
         yield findings(own["sample"], str(check), severity).assign(arguments=own["arguments"].array)
@@ -155,7 +156,7 @@ def assess_batch(batch: Batch, memory: history.Memory, rules: Rules) -> dict[str
                 for own in campaigns
                 if rules.own_expectations
             ),
-            *_site_findings(batch, rules.questions),
+            *_site_findings(batch, rules.questions, rejected),
             *decided.decision_findings(batch, rules.decisions),
             *field_controls.duplicate_findings(samples, values.plain, checks.duplicate_pct),
             *field_controls.blank_findings(values.plain[is_blank]),
