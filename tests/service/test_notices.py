@@ -83,7 +83,7 @@ def test_a_group_that_no_site_is_in_is_told_of_once(project, mailbox):
     project = runs.load_unattended(project.root)
     for _ in range(2):
         notices.send_mail(project)
-    [problem] = [line for line in status_of(project).problems if "group" in line]
+    [problem] = [line for line in status_of(project).problems if "no site is in it" in line]
     assert problem.startswith('b@example.org gets no mail on the group "Nowhere"')
     assert group in problem and [problem in text for text in told(mailbox)] == [True]
 

@@ -20,7 +20,7 @@ def columns(store):
     )
 
 
-@pytest.mark.parametrize("saved", sorted(SAVED.glob("*.zip")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("saved", [path.with_suffix(".zip") for path in sorted(SAVED.glob("*.json"))], ids=lambda path: path.stem)
 def test_a_saved_project_opens_whole_and_carries_on(saved, tmp_path):
     shutil.unpack_archive(saved, tmp_path)
     project, expected = Project.load(tmp_path), json.loads(saved.with_suffix(".json").read_text())
