@@ -175,6 +175,7 @@ def well_pages(t: Language, report: Report) -> dict[str, Any]:
         "campaigns": said(*history["campaign"]),
         "days": (history["day"] - pd.Timestamp(0)).dt.days.tolist(),
         "dated": history["sampled_on"].notna().astype(int).tolist(),
+        "points": said(*history["point"]),
         "details": said(*_details(t, history)),
         "held": history["status"].eq("held").astype(int).tolist(),
         "series": series,

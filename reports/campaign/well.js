@@ -42,12 +42,14 @@
     const [first, last] = [rows[0], rows.at(-1)], span = data.days[last] - data.days[first];
     const x = row => LEFT + 10 + (RIGHT - LEFT - 20) * (span ? (data.days[row] - data.days[first]) / span : 0.5);
     const y = value => BOTTOM - (BOTTOM - TOP) * (value - low) / (high - low);
-    const points = rows.filter(row => !data.held[row]).map(row => [x(row), y(series.values[row])]);
+    // Each screen or depth has a line of its own.
+    const lines = [...new Set(rows.map(row => data.points[row]))].map(point => rows
+      .filter(row => data.points[row] === point && !data.held[row]).map(row => [x(row), y(series.values[row])]));
     return figure(title(series), rows.map(row => `${when(row)}: ${written(series, row)}`).join("; "),
       [low, high].map(value => [rule(y(value), "axis"), label(LEFT - 5, y(value) + 4, "end", number(value))]),
       near.map((limit, i) => [rule(y(limit), "limit"),
         !(y(limit) - y(near[i + 1]) < 10) && label(RIGHT + 4, y(limit) + 4, "start", number(limit), "limit-text")]),
-      svg("polyline", { points: points.join(" "), class: "line" }),
+      lines.map(line => svg("polyline", { points: line.join(" "), class: "line" })),
       rows.map(row => svg("circle",
         { cx: x(row), cy: y(series.values[row]), r: 3.2, class: data.held[row] || series.signs[row] ? "dot doubt" : "dot" },
         svg("title", {}, `${when(row)}: ${written(series, row)}`))),
