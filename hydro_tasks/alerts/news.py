@@ -9,7 +9,7 @@ from hydro_tasks.alerts.ranking import ranked, standings
 from hydro_tasks.alerts.states import ALERT
 from hydro_tasks.records.delivery import SAME_VALUE_WITHIN
 from hydro_tasks.records.mail import News, Told
-from hydro_tasks.records.report import NEWS_STATES, Report
+from hydro_tasks.records.report import HEADLINE_WELLS, NEWS_STATES, Report
 
 # A first mail on a long history names no more of its past exceedances than this.
 MOST_NAMED_AT_FIRST = 2_000
@@ -88,9 +88,15 @@ def _states(report: Report, told: Told, worsened_by_pct: float) -> pd.DataFrame:
 
 
 def _first_news(report: Report, untold: pd.DataFrame) -> News:
-    is_named = untold["is_over"] | (untold["campaign"] == report.campaign)
+    """A short history is told whole. Of a longer one, only what bears on health is named."""
+    is_recent = untold["campaign"] == report.campaign
+    is_named = untold["is_over"] | is_recent
+    if is_named.sum() > HEADLINE_WELLS:
+        is_named &= is_recent | (
+            untold["concern"].isin(["health", "own"]) & (untold["level"] == "act")
+        )
     if is_named.sum() > MOST_NAMED_AT_FIRST:
-        is_named &= (untold["campaign"] == report.campaign) | untold["retired"]
+        is_named = is_recent
     news = as_the_report_tells(report)
     has_news = news.has_alert_news or not untold.empty
     return replace(

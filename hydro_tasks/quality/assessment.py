@@ -73,7 +73,9 @@ def _built_in_findings(table: pd.DataFrame, rules: Rules) -> pd.DataFrame:
     return _suite_findings(table, expectations, rules, named)
 
 
-def _site_findings(batch: Batch, questions: pd.DataFrame, rejected: Booleans) -> Iterator[pd.DataFrame]:
+def _site_findings(
+    batch: Batch, questions: pd.DataFrame, rejected: Booleans
+) -> Iterator[pd.DataFrame]:
     samples = batch.samples
     shared = samples[samples["place_count"] > 1]
     about = {"name": shared["name"].to_numpy(), "count": shared["place_count"].to_numpy()}

@@ -14,7 +14,10 @@ CASES = {
     "a later hour": ([TIMED + "W,2025-01-10,08:00,90", TIMED + "W,2025-01-10,16:00,9"], False),
     "an earlier hour": ([TIMED + "W,2025-01-10,16:00,90", TIMED + "W,2025-01-10,08:00,9"], True),
     "no hour": ([TIMED + "W,2025-01-10,08:00,90", N + "W,2025-01-10,9"], True),
-    "the same hour again": ([TIMED + "W,2025-01-10,08:00,90", TIMED + "W,2025-01-10,08:00,9"], False),
+    "the same hour again": (
+        [TIMED + "W,2025-01-10,08:00,90", TIMED + "W,2025-01-10,08:00,9"],
+        False,
+    ),
     "nearly the depth": ([DEEP + "W,2025-01-10,15,90", DEEP + "W,2025-06-10,15.4,9"], False),
     "no depth": ([DEEP + "W,2025-01-10,15,90", N + "W,2025-06-10,9"], True),
     "a bare depth": (
@@ -26,13 +29,28 @@ CASES = {
     "the same bottle": ([IDS + "W,2025-01-10,L-501,90", IDS + "W,2025-01-10,L-501,9"], False),
     "one of two again": ([N + "W,2025-01-10,90\nW,2025-01-10,9", N + "W,2025-01-10,9"], True),
     "an impossible reissue": ([N + "W,2025-01-10,90", N + "W,2025-01-10,-5"], True),
-    "total after dissolved": ([DISSOLVED + "W,2025-01-10,0.08", TOTAL + "W,2025-06-10,0.001"], False),
+    "total after dissolved": (
+        [DISSOLVED + "W,2025-01-10,0.08", TOTAL + "W,2025-06-10,0.001"],
+        False,
+    ),
     "dissolved twice": ([DISSOLVED + "W,2025-01-10,0.08", DISSOLVED + "W,2025-06-10,0.001"], False),
     "a test strip": ([N + "W,2025-01-10,90", "Well,Date,NO3 field (mg/L)\nW,2025-06-10,10"], True),
-    "the lab after the meter": ([METER + "W,2025-01-10,7,4500", LAB + "W,2025-01-10,800,50,1"], True),
-    "the meter after the lab": ([LAB + "W,2025-01-10,4500,50,1", METER + "W,2025-01-10,7,800"], True),
-    "a day later at the lab": ([METER + "W,2025-01-10,7,4500", LAB + "W,2025-01-11,800,50,1"], True),
-    "the lab's correction": ([LAB + "W,2025-01-10,4500,50,1", "Well,Date,EC\nW,2025-01-10,450"], False),
+    "the lab after the meter": (
+        [METER + "W,2025-01-10,7,4500", LAB + "W,2025-01-10,800,50,1"],
+        True,
+    ),
+    "the meter after the lab": (
+        [LAB + "W,2025-01-10,4500,50,1", METER + "W,2025-01-10,7,800"],
+        True,
+    ),
+    "a day later at the lab": (
+        [METER + "W,2025-01-10,7,4500", LAB + "W,2025-01-11,800,50,1"],
+        True,
+    ),
+    "the lab's correction": (
+        [LAB + "W,2025-01-10,4500,50,1", "Well,Date,EC\nW,2025-01-10,450"],
+        False,
+    ),
     "another method": (
         [METHOD + "W,2025-01-10,As,0.08,mg/L,ICP-MS", METHOD + "W,2025-01-10,As,0.001,mg/L,AAS"],
         True,
@@ -55,7 +73,11 @@ def network(tmp_path_factory):
     """All the cases in one project, each at a well of its name."""
     network = Network(tmp_path_factory.mktemp("cases"))
     network.load(
-        *(text.replace("\nW,", f"\n{name},") for name, (files, _) in CASES.items() for text in files)
+        *(
+            text.replace("\nW,", f"\n{name},")
+            for name, (files, _) in CASES.items()
+            for text in files
+        )
     )
     return network
 
@@ -67,15 +89,23 @@ def test_only_like_evidence_takes_an_alert_away(network, name):
 
 def test_a_field_sheet_joins_the_lab_only_where_nothing_else_could(tmp_path):
     network = Network(tmp_path)
-    field = "Near,2025-01-10,7,800\nFar,2025-01-02,7,800\nTwo,2025-01-10,7,800\nTwo,2025-01-12,7,810\n"
+    field = (
+        "Near,2025-01-10,7,800\nFar,2025-01-02,7,800\nTwo,2025-01-10,7,800\nTwo,2025-01-12,7,810\n"
+    )
     lab = "".join(f"{well},2025-01-11,790,50,1\n" for well in ("Near", "Far", "Two"))
     network.load(METER + field, LAB + lab)
-    assert network.table("samples")["site"].value_counts().to_dict() == {"Near": 1, "Far": 2, "Two": 3}
+    assert network.table("samples")["site"].value_counts().to_dict() == {
+        "Near": 1,
+        "Far": 2,
+        "Two": 3,
+    }
 
 
 def test_a_loggers_readings_are_a_series(tmp_path):
     network = Network(tmp_path)
-    network.load("Well,Date,EC\n" + "".join(f"L1,2025-01-10 {h:02d}:00,{800 + h}\n" for h in range(24)))
+    network.load(
+        "Well,Date,EC\n" + "".join(f"L1,2025-01-10 {h:02d}:00,{800 + h}\n" for h in range(24))
+    )
     samples = network.table("samples")
     assert (set(samples["kind"]), set(samples["status"])) == ({"routine"}, {"accepted"})
     assert samples["sampled_at"].tolist() == [f"{hour:02d}:00:00" for hour in range(24)]
@@ -85,16 +115,30 @@ def test_a_loggers_readings_are_a_series(tmp_path):
 @pytest.mark.parametrize(("second", "campaigns"), [("C", 1), ("A", 2)])
 def test_a_round_in_two_files_is_one_campaign_unless_it_returns(tmp_path, second, campaigns):
     network = Network(tmp_path)
-    network.load(N + "A,2025-01-10,5\nB,2025-01-11,5\n", N + f"{second},2025-03-20,5\nD,2025-03-21,5\n")
+    network.load(
+        N + "A,2025-01-10,5\nB,2025-01-11,5\n", N + f"{second},2025-03-20,5\nD,2025-03-21,5\n"
+    )
     assert len(network.table("campaigns")) == campaigns
 
 
 def test_only_a_declared_duplicate_is_unconfirmed_and_a_blind_one_is_told_too(tmp_path):
     network = Network(tmp_path)
-    rows = ("A,Sample,5", "A,Duplicate,90", "B,Sample,5", "B,Sample,90", "C,Sample,80", "C,Duplicate,90")
+    rows = (
+        "A,Sample,5",
+        "A,Duplicate,90",
+        "B,Sample,5",
+        "B,Sample,90",
+        "C,Sample,80",
+        "C,Duplicate,90",
+    )
     lines = "".join(f"{row},2025-01-10\n" for row in (*rows, "DUP1,,95", "Field blank,Blank,70"))
     network.run("Well,Sample type,NO3 (mg/L),Date\n" + lines)
     alerts = network.table("alerts")
-    assert dict(alerts[["site", "confirmed"]].to_numpy()) == {"A": False, "B": True, "C": True, "DUP1": False}
+    assert dict(alerts[["site", "confirmed"]].to_numpy()) == {
+        "A": False,
+        "B": True,
+        "C": True,
+        "DUP1": False,
+    }
     assert "DUP1 [New]" in network.told()
     assert "Over a limit in a blank" in network.told()

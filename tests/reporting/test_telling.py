@@ -23,7 +23,9 @@ def test_what_came_and_went_is_told_once_and_by_name_however_many(tmp_path):
     [mail] = network.run(NITRATE + spikes)
     assert mail["Subject"].startswith("14 wells were over a limit")
     assert ALL_CLEAR not in body(mail) + network.report.read_text("utf-8")
-    [listed] = [part.get_content() for part in mail.iter_attachments() if part.get_filename() == "news.csv"]
+    [listed] = [
+        part.get_content() for part in mail.iter_attachments() if part.get_filename() == "news.csv"
+    ]
     assert [well for well in wells if f"{well}" not in listed] == []
     [later] = network.run(NITRATE + "Well00,2025-12-10,5\n")
     assert ALL_CLEAR in body(later) and "Well0" not in body(later)

@@ -40,15 +40,48 @@ def _live_a_little(project):
     tables = rig.public_tables(project)
     first, second = tables["samples"].query("status == 'held'")["sample_id"][:2]
     site = tables["alerts"].query("state == 'not resampled'")["site"].iloc[-1]
+    samples = tables["samples"].query("campaign == '2024-05' and status == 'accepted'")
+    ids = dict(samples[["site", "sample_id"]].to_numpy())
+    newest = max(campaign_files())
     for command in (
-        ["withdraw", "mistake.csv", "--reason", "Another network"],
-        ["correct", first, "na", "150", "--reason", "Slipped decimal point"],
-        ["release", second, "--reason", "Confirmed by the lab"],
-        ["acknowledge", site, "--note", "Farmer told"],
+        ["withdraw", "mistake.csv"],
+        ["correct", first, "na", "150"],
+        ["release", second],
+        ["reject", ids["W03"], "ph"],
+        ["ignore", newest, "do"],
+        ["swap", newest, "k", "no3"],
+        ["undo"],
+        ["swap-bottles", ids["W05"], ids["W06"]],
+        ["move", ids["W08"], "--date", "2024-05-20"],
+        ["rename", "W09", "School"],
+        ["split", "W10", "W10b", "--from", "2024-01-01"],
+        ["split", "W11", "W11b", "--sample", ids["W11"]],
+        ["merge", "W11b", "W11"],
+        ["retire", "W13"],
+        ["set", "W14", "--group", "Hills", "--use", "irrigation"],
+    ):
+        rig.wellwatch(project.root, *command, "--reason", "For a test", "--by", "Ana")
+    rig.drop(project, "synthetic-late.csv", b"Well,Date,NO3 (mg/L)\nW13,2024-11-12,5\n")
+    for command in (
+        ["acknowledge", site, "--note", "Farmer told", "--by", "Omar"],
         ["pin", "neighbours"],
+        ["run"],
+        ["dismiss", "--check", "retired_site_sampled", "--reason", "A last sample", "--by", "Ana"],
         ["run"],
     ):
         rig.wellwatch(project.root, *command)
+
+
+def outcomes(project):
+    """What must come out the same from the saved facts, as lists of rows."""
+    tables = rig.public_tables(project)
+    chosen = {
+        "samples": tables["samples"][["sample_id", "na_mg_l", "ec_us_cm"]],
+        "sites": tables["sites"][["site", "site_id", "site_group", "site_use", "retired"]],
+        "decisions": tables["decisions"][["decision", "action", "decided_by", "in_force"]],
+        "questions": tables["questions"][["site", "check"]],
+    }
+    return {name: json.loads(table.to_json(orient="values")) for name, table in chosen.items()}
 
 
 def main():
@@ -63,11 +96,7 @@ def main():
             mail.queue(store, rig.OPERATOR, "Unsent", b"Subject: Unsent\r\n\r\nHi\r\n")
         project = rig.configure(project.root, None, ["linear"])
         shutil.rmtree(project.root / "reports")
-        samples = rig.public_tables(project)["samples"][["sample_id", "na_mg_l", "ec_us_cm"]]
-        expected = {
-            "facts": facts(project),
-            "samples": json.loads(samples.to_json(orient="values")),
-        }
+        expected = {"facts": facts(project), **outcomes(project)}
         target.unlink(missing_ok=True)
         backups.back_up(project, target)
     target.with_suffix(".json").write_text(json.dumps(expected) + "\n")

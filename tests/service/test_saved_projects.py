@@ -10,7 +10,7 @@ from hydro_tasks.pipeline.refresh import refresh
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store import database
 from tests.service import rig, steps
-from tests.service.save_project import SAVED, facts
+from tests.service.save_project import SAVED, facts, outcomes
 
 
 def columns(store):
@@ -20,10 +20,10 @@ def columns(store):
     )
 
 
-@pytest.mark.parametrize("saved", [path.with_suffix(".zip") for path in sorted(SAVED.glob("*.json"))], ids=lambda path: path.stem)
-def test_a_saved_project_opens_whole_and_carries_on(saved, tmp_path):
-    shutil.unpack_archive(saved, tmp_path)
-    project, expected = Project.load(tmp_path), json.loads(saved.with_suffix(".json").read_text())
+@pytest.mark.parametrize("version", sorted(path.stem for path in SAVED.glob("*.json")))
+def test_a_saved_project_opens_whole_and_carries_on(version, tmp_path):
+    shutil.unpack_archive(SAVED / f"{version}.zip", tmp_path)
+    project, expected = Project.load(tmp_path), json.loads((SAVED / f"{version}.json").read_text())
     found = facts(project)
     assert [name for name, rows in expected["facts"].items() if found[name] < rows] == []
     with database.open_store(project.database) as store, database.open_store(None) as new:
@@ -32,9 +32,9 @@ def test_a_saved_project_opens_whole_and_carries_on(saved, tmp_path):
         refresh(store, project)
 
     tables = rig.public_tables(project)
-    samples = tables["samples"][["sample_id", "na_mg_l", "ec_us_cm"]]
-    assert json.loads(samples.to_json(orient="values")) == expected["samples"]
-    assert 150 in samples["na_mg_l"].to_list()
+    del expected["facts"]
+    assert {name: rows for name, rows in outcomes(project).items() if name in expected} == expected
+    assert 150 in tables["samples"]["na_mg_l"].to_list()
     assert "held" not in set(tables["samples"]["status"])
     assert list(tables["deliveries"].query("not in_force")["file"]) == ["mistake.csv"]
     assert "Farmer told" in set(tables["alerts"]["acknowledged"])

@@ -34,10 +34,15 @@ def test_its_decisions_hold_and_only_what_is_newly_found_is_mailed(network):
     assert samples["status"][["Spring", "Mill"]].tolist() == ["flagged", "held"]
     results = network.table("results").query("campaign == '2024-06' and site == 'School'")
     values = dict(results[["parameter", "value"]].to_numpy())
-    assert [values[code] for code in ("as", "pb", "ni", "f")] == pytest.approx([0.04, 0.002, 0.001, 2.5])
+    assert [values[code] for code in ("as", "pb", "ni", "f")] == pytest.approx(
+        [0.04, 0.002, 0.001, 2.5]
+    )
     assert "cd" not in values and ("Farm", "f") not in network.open_alerts()
     noted = network.table("alerts").dropna(subset="acknowledged")
-    assert dict(noted[["site", "acknowledged"]].to_numpy()) == {"Farm": "Farmer told", "Shallow": "Tap closed"}
+    assert dict(noted[["site", "acknowledged"]].to_numpy()) == {
+        "Farm": "Farmer told",
+        "Shallow": "Tap closed",
+    }
 
 
 def test_a_file_that_cannot_be_read_again_keeps_its_reading_with_a_question(network):

@@ -34,7 +34,9 @@ def test_a_renamed_site_keeps_its_id_its_acknowledgement_and_what_was_told(netwo
     assert alerts[["site", "site_id", "acknowledged"]].drop_duplicates().to_numpy().tolist() == [
         ["School", before, "Tap closed"]
     ]
-    assert "92 mg/L" in network.do("history BH-01 no3_mg_l") and "92" in network.do(f"history {before} no3")
+    assert "92 mg/L" in network.do("history BH-01 no3_mg_l") and "92" in network.do(
+        f"history {before} no3"
+    )
     with pytest.raises(UserError, match="is a name of the site School"):
         network.decide("rename W2 BH-01")
 
@@ -115,7 +117,9 @@ def test_a_lab_cannot_retire_a_well_or_take_a_use_away_but_the_register_can(netw
 
 
 def test_namesakes_keep_their_ids_when_the_first_file_is_withdrawn(network):
-    network.load(PLACED + "Mosque,2025-01-10,36.1,7.5,90\n", PLACED + "Mosque,2025-06-10,36.3,7.5,80\n")
+    network.load(
+        PLACED + "Mosque,2025-01-10,36.1,7.5,90\n", PLACED + "Mosque,2025-06-10,36.3,7.5,80\n"
+    )
     before = ids(network)
     network.do("acknowledge Mosque --note 'The first one'")
     network.decide("withdraw 1.csv")
@@ -166,10 +170,15 @@ def test_a_date_in_the_future_warns_clears_nothing_and_can_be_moved(network):
 
 @pytest.mark.parametrize(
     ("reissue", "questions"),
-    [("W1,2025-01-10,90,0.4\nW2,2025-01-10,10,0.3\n", 0), ("W1,2025-01-10,10,0.3\nW2,2025-01-10,90,0.4\n", 0)],
+    [
+        ("W1,2025-01-10,90,0.4\nW2,2025-01-10,10,0.3\n", 0),
+        ("W1,2025-01-10,10,0.3\nW2,2025-01-10,90,0.4\n", 0),
+    ],
     ids=["as before", "put right by the lab"],
 )
-def test_swapped_bottles_leave_the_field_readings_and_outlast_a_reissue(network, reissue, questions):
+def test_swapped_bottles_leave_the_field_readings_and_outlast_a_reissue(
+    network, reissue, questions
+):
     lab = "Well,Date,NO3 (mg/L),F (mg/L)\n"
     network.load(
         "Well,Date,pH,EC (uS/cm)\nW1,2025-01-10,7.1,500\nW2,2025-01-10,7.9,900\n",
@@ -228,7 +237,9 @@ def test_a_correction_outlives_the_withdrawal_of_the_file_that_a_reissue_repeats
     ids=["dropped", "renamed", "one well mended"],
 )
 def test_a_reissue_that_drops_or_renames_a_well_is_a_question(network, reissue, asked):
-    network.load(NITRATE + "W1,2025-01-10,5\nW2,2025-01-10,7\nW3,2025-01-10,90\n", NITRATE + reissue)
+    network.load(
+        NITRATE + "W1,2025-01-10,5\nW2,2025-01-10,7\nW3,2025-01-10,90\n", NITRATE + reissue
+    )
     assert network.questions() == asked
     assert ("W3", "no3") in network.open_alerts()
     for question in network.table("questions")["question"]:
