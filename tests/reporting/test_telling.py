@@ -87,8 +87,9 @@ def test_a_sheet_that_was_not_read_is_named(tmp_path):
 
 
 def test_an_uncovered_alert_goes_to_the_operator_and_is_a_problem(tmp_path):
-    settings = f'service.operators = ["{IT}"]\nmail.recipients = [{{address = "{ANA}", groups = ["East"]}}]'
-    network = Network(tmp_path, settings + "\nservice.overdue_after_days = 0")
+    settings = f"""service = {{operators = ["{IT}"], overdue_after_days = 0}}
+        mail.recipients = [{{address = "{ANA}", groups = ["East"]}}]"""
+    network = Network(tmp_path, settings)
     network.run(TWO_GROUPS)
     assert "Marsh [New]" in network.told(IT)
     assert "Orchard" not in network.told(IT, attachments=True)

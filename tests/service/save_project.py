@@ -6,15 +6,17 @@ Run it once for each release, and never again for a version that has been releas
 """
 
 import json
+import shlex
 import shutil
 import tempfile
-from importlib.metadata import version
+import tomllib
 from pathlib import Path
 
 from hydro_tasks.demo import campaign_files
 from hydro_tasks.pipeline import backups
 from hydro_tasks.store import mail
 from hydro_tasks.store.database import open_store
+from tests.network import Network
 from tests.service import rig
 from tests.smtp import smtp_server
 
@@ -60,7 +62,7 @@ def _live_a_little(project):
         ["retire", "W13"],
         ["set", "W14", "--group", "Hills", "--use", "irrigation"],
     ):
-        rig.wellwatch(project.root, *command, "--reason", "For a test", "--by", "Ana")
+        Network(project.root, settings=None).decide(shlex.join([*command, "--by", "Ana"]))
     rig.drop(project, "synthetic-late.csv", b"Well,Date,NO3 (mg/L)\nW13,2024-11-12,5\n")
     for command in (
         ["acknowledge", site, "--note", "Farmer told", "--by", "Omar"],
@@ -85,7 +87,8 @@ def outcomes(project):
 
 
 def main():
-    target = SAVED / f"{version('wellwatch')}.zip"
+    about = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))
+    target = SAVED / f"{about['project']['version']}.zip"
     SAVED.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         with smtp_server() as mailbox:
