@@ -46,6 +46,11 @@ def merge(signed: Signed, name: str, into: str) -> str:
     one, other = (selection.named_site(signed.store, given) for given in (name, into))
     if one == other:
         raise UserError(f"Both names are the site {one.site} already.")
+    if other.retired and not one.retired:
+        raise UserError(
+            f"{other.site} is retired, and would take {one.site} out of the headline. Merge them "
+            "the other way round, or undo the retirement first."
+        )
     signed.record("merge", {"site_id": one.site_id}, into=other.site_id)
     return f"{one.site} is now a part of {other.site}. Files may use either name."
 

@@ -20,7 +20,7 @@ _SHEET = ["delivery_id", "sheet_no"]
 # All that layout can change about a record without changing its campaign or its site.
 _OF_A_RECORD = [
     "delivery_id", "record_no", "decision", "release", "moved_by", "coordinate_fault", "kind",
-    "point", "sampled_on", "earliest", "latest", "bottle_key",
+    "point", "sampled_on", "earliest", "latest", "lineage",
 ]  # fmt: skip
 
 
@@ -86,7 +86,7 @@ def _at_sites(facts: Facts, settings: Settings) -> tuple[Register, pd.DataFrame]
     present = names[numbers.unique()]
     counts = present.groupby(present).transform("size").reindex(names.index, fill_value=1)
     return register, with_named_blanks_settled(records).assign(
-        is_named=records["site"].notna() | records["is_moved"],
+        is_named=records["site"].notna() | (records["moved_by"] > 0),
         site=labels.array.take(numbers.to_numpy()),
         name=names.array.take(numbers.to_numpy()),
         place_count=counts.to_numpy()[numbers],

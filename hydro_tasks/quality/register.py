@@ -7,6 +7,7 @@ same after any rebuild. Renaming and merging only point one place at another.
 import hashlib
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,13 @@ def site_id(key: str) -> str:
     return "S-" + hashlib.sha256(key.encode()).hexdigest()[:12]
 
 
+class Merge(NamedTuple):
+    """A person's decision that has made a place a part of another site."""
+
+    site: int  # what it was a part of before
+    line_no: int
+
+
 @dataclass
 class Register:
     """Lists with an entry for each place. A site is a place that points at itself."""
@@ -34,7 +42,7 @@ class Register:
     numbers: dict[str, int]  # by id, and by the id that an alias would have
     numbers_by_name: dict[str, list[int]]  # by `site_key`
     aliases: dict[str, str]  # those in the settings, by the id that each would have
-    merged: set[int] = field(default_factory=set)  # into another site, by a person
+    merged: dict[int, Merge] = field(default_factory=dict)  # by place
     renamed: set[int] = field(default_factory=set)
     split_from: dict[int, int] = field(default_factory=dict)
 

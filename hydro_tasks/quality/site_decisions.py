@@ -9,7 +9,7 @@ import pandas as pd
 
 from hydro_tasks.catalog.words import name_key, site_key
 from hydro_tasks.quality.points import identify_points
-from hydro_tasks.quality.register import Register
+from hydro_tasks.quality.register import Merge, Register
 from hydro_tasks.records.delivery import SAME_VALUE_WITHIN
 
 # Gives the `parameter` and `value` of some records' results, each with its record's label.
@@ -76,7 +76,7 @@ def _move(
 ) -> None:
     details, changes = json.loads(line.details), dict[str, Any]()
     if site is not None:
-        changes |= {"site_no": site, "is_moved": True}
+        changes |= {"site_no": site, "is_moved": line.action in MOVES}
     if "sampled_on" in details:
         changes["sampled_on"] = pd.Timestamp(details["sampled_on"])
     if "time_of_day_s" in details:
@@ -122,20 +122,16 @@ def _place_the_unplaced(records: pd.DataFrame, register: Register) -> None:
             register.join(place, sites.pop())
 
 
-def _bottle_keys(records: pd.DataFrame, lines: pd.DataFrame) -> "pd.Series[str]":
-    """A moved record and one that was already there are two bottles, with ids or without."""
-    moved = records[records["moved_by"] > 0]
-    if moved.empty:
-        return records["bottle"]
-    moves = lines.set_index("line_no").loc[moved["moved_by"]].set_axis(moved.index)
-    own = records[records["site_no"].isin(moved["site_no"])]
+def _lineages(records: pd.DataFrame, lines: pd.DataFrame, register: Register) -> "pd.Series[str]":
+    """What a person brings to a site is no reissue of what was there, nor the other way round."""
+    merges = {place: merge.line_no for place, merge in register.merged.items()}
+    line_no = records["moved_by"].replace(0, np.nan).fillna(records["place"].map(merges))
+    by = lines.set_index("line_no").loc[line_no.dropna()].set_axis(line_no.dropna().index)
+    own = records[records["site_no"].isin(records["site_no"][by.index])]
     visit = [own["site_no"], own["sampled_on"], own["campaign"].where(own["sampled_on"].isna())]
-    until = moves["newest_file_id"].reindex(own.index).groupby(visit, dropna=False).transform("max")
-    was_there = (own["moved_by"] == 0) & (own["file_id"] <= until)
-    keys = pd.concat(
-        ["moved " + moves["decision_id"].astype("str"), pd.Series("there", own.index[was_there])]
-    )
-    return records["bottle"].fillna(keys)
+    until = by["newest_file_id"].reindex(own.index).groupby(visit, dropna=False).transform("max")
+    brought = by["decision_id"].astype("str").reindex(own.index).fillna("there")
+    return brought[(own["moved_by"] > 0) | (own["file_id"] <= until)].reindex(records.index)
 
 
 def follow_decisions(
@@ -143,7 +139,9 @@ def follow_decisions(
 ) -> pd.DataFrame:
     """The records in force with their final `site_no` and `point`. The register is changed too.
 
-    A moved record has the line that it was `moved_by`. One that `disputes` a decision has its id.
+    Its `part` is the site that it had before any merging, and `written_no` and `written_part` are
+    those of its name. A moved record has the line that it was `moved_by`, and one that `disputes`
+    a decision has its id.
     """
     written = records.assign(site_no=records["place"])
     records = written.assign(
@@ -166,13 +164,20 @@ def follow_decisions(
         elif line.action == "rename":
             register.rename(site, details["name"])
         elif line.action == "merge" and register.find(details["into"]) not in (None, site):
-            register.merged |= set(np.flatnonzero(register.sites() == site).tolist())
+            for place in np.flatnonzero(register.sites() == site).tolist():
+                register.merged.setdefault(place, Merge(site, line.line_no))
             register.join(site, register.numbers[details["into"]])
         elif line.action == "set" and details.get("group"):
             _regroup(records, register, site, line, details["group"])
     _place_the_unplaced(records, register)
-    records["is_merged"] = records["site_no"].isin(register.merged)
-    records["site_no"] = register.sites()[records["site_no"]]
-    points = identify_points(records)
-    point = records.pop("decided_point").fillna(points)
-    return records.assign(point=point, bottle_key=_bottle_keys(records, lines))
+    sites = register.sites()
+    before_merging = sites.copy()
+    before_merging[list(register.merged)] = [merge.site for merge in register.merged.values()]
+    records = records.assign(
+        written_no=sites[records["place"]],
+        written_part=before_merging[records["place"]],
+        part=before_merging[records["site_no"]],
+        site_no=sites[records["site_no"]],
+    )
+    point = records.pop("decided_point").fillna(identify_points(records))
+    return records.assign(point=point, lineage=_lineages(records, lines, register))

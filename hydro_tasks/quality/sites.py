@@ -23,43 +23,63 @@ def with_named_blanks_settled(records: pd.DataFrame) -> pd.DataFrame:
 
 
 def _decided(decisions: pd.DataFrame, register: Register, detail: str) -> pd.DataFrame:
-    """By site, the `value` that a person last gave a detail, and the `file_id` then newest."""
-    lines = decisions[decisions["action"].isin(["set", "retire"])]
-    found = {}
-    for known_id, text, file_id in lines[["site_id", "details", "newest_file_id"]].to_numpy():
+    """The `value` that a person last gave a detail, by the site as it was before any merging."""
+    lines, found = decisions[decisions["action"].isin(["set", "retire"])], {}
+    columns = ["site_id", "details", "newest_file_id", "line_no"]
+    for known_id, text, file_id, line_no in lines[columns].to_numpy():
         place, details = register.numbers.get(known_id), json.loads(text)
-        if detail in details and place is not None and place not in register.merged:
-            found[register.site_of(place)] = (details[detail], file_id)
-    return pd.DataFrame(
-        list(found.values()), pd.Index(list(found), dtype="int64"), ["value", "file_id"]
-    )
+        if detail in details and place is not None:
+            merge = register.merged.get(place)
+            part = merge.site if merge else register.site_of(place)
+            found[part] = (details[detail], file_id, line_no)
+    parts = pd.Index(list(found), dtype="int64")
+    return pd.DataFrame(list(found.values()), parts, ["value", "file_id", "line_no"])
 
 
-def _uses(wells: pd.DataFrame, decided: pd.DataFrame, default_use: str) -> "pd.Series[str]":
-    """The register sets a site's use. Whatever is delivered after that can only add to it."""
-    stated = wells.loc[wells["site_use"].notna(), ["site_no", "file_id", "site_use"]]
-    sets = wells["in_register"][stated.index] & ~wells["is_merged"][stated.index]
-    set_in = stated["file_id"][sets].groupby(stated["site_no"]).max()
+def _added(uses: "pd.Series[str]") -> "pd.Series[str]":
+    """The sum of the uses under each label."""
+    bits = uses.map(_USES).astype("int64")
+    summed = (bits & 1).groupby(level=0).max() + (bits & 2).groupby(level=0).max()
+    return summed.map({bit: use for use, bit in _USES.items()}).astype("str")
+
+
+def _own_uses(wells: pd.DataFrame, decided: pd.DataFrame, default_use: str) -> "pd.Series[str]":
+    """The register sets a use, and whatever is delivered after that can only add to it."""
+    stated = wells.loc[wells["site_use"].notna(), ["part", "file_id", "site_use", "in_register"]]
+    set_in = stated[stated["in_register"]].groupby("part")["file_id"].max()
     since = (decided["file_id"] + 1).astype(float).combine_first(set_in.astype(float))
-    adds = ~(stated["file_id"] < stated["site_no"].map(since))
-    adds |= wells["is_merged"][stated.index] & ~stated["site_no"].isin(decided.index)
+    adding = stated[~(stated["file_id"] < stated["part"].map(since))]
     # A site that was judged by the default before a lab stated any use keeps that as well.
-    first_stated = stated.groupby("site_no")["file_id"].min().drop(since.index, errors="ignore")
-    first_seen = wells.groupby("site_no")["file_id"].min()[first_stated.index]
+    first_stated = stated.groupby("part")["file_id"].min().drop(since.index, errors="ignore")
+    first_seen = wells.groupby("part")["file_id"].min()[first_stated.index]
     parts = [
-        stated[adds].drop_duplicates(["site_no", "site_use"]).set_index("site_no")["site_use"],
-        decided["value"],
-        pd.Series(default_use, first_stated.index[first_seen < first_stated]),
+        adding.drop_duplicates(["part", "site_use"]).set_index("part")["site_use"],
+        decided["value"].astype("str"),
+        pd.Series(default_use, first_stated.index[first_seen < first_stated], dtype="str"),
     ]
-    bits = pd.concat([part.map(_USES).astype("int64") for part in parts])
-    summed = sum((bits & bit).groupby(level=0).max() for bit in (1, 2))
-    return pd.Series(summed).map({bit: use for use, bit in _USES.items()}).astype("str")
+    return _added(pd.concat(parts))
+
+
+def _uses(
+    wells: pd.DataFrame, register: Register, decisions: pd.DataFrame, default_use: str
+) -> "pd.Series[str]":
+    """A merged site has the uses of all its parts, until a person sets another."""
+    decided, sites = _decided(decisions, register, "use"), register.sites()
+    overruled = [
+        merge.site
+        for merge in register.merged.values()
+        if decided["line_no"].get(sites[merge.site], 0) > merge.line_no
+    ]
+    wells = wells.assign(part=wells["part"].mask(wells["part"].isin(overruled), wells["site_no"]))
+    own = _own_uses(wells, decided.drop(overruled, errors="ignore"), default_use)
+    own = own.reindex(own.index.union(pd.Index(wells["part"].unique())))
+    own = own.set_axis(sites[own.index])
+    return _added(own[own.index.isin(own.dropna().index)].fillna(default_use))
 
 
 def _retired_after(wells: pd.DataFrame, decided: pd.DataFrame) -> "pd.Series[float]":
     """For each retired site, the file that was the newest when it was retired."""
-    stating = wells[wells["retired"].notna() & ~wells["is_merged"]]
-    listed = stating.groupby("site_no")[["retired", "file_id"]].last()
+    listed = wells[wells["retired"].notna()].groupby("part")[["retired", "file_id"]].last()
     last = pd.concat([listed.rename(columns={"retired": "value"}), decided])
     last = last[~last.index.duplicated(keep="last")]
     return last["file_id"][last["value"].astype(bool)].astype(float)
@@ -69,27 +89,41 @@ def site_table(
     records: pd.DataFrame, register: Register, decisions: pd.DataFrame, default_use: str
 ) -> pd.DataFrame:
     """One row a site, by its number. A duplicate that is named for no well has one too."""
-    sampled = records[records["kind"] != "blank"]
-    wells = sampled[~sampled["is_moved"]]
-    is_routine = wells["kind"] == "routine"
-    rank = is_routine.astype(int) + 2 * ~wells["is_merged"] + 4 * wells["in_register"]
+    columns = ["site_no", "part", "file_id", "kind", "in_register", "retired"]
+    is_sampled = records["kind"] != "blank"
+    numbers = np.unique(records["site_no"][is_sampled])
+    # A sample can be moved, but what its row says of the site that it names stays true of that.
+    left = records[is_sampled & (records["site_no"] != records["written_no"])]
+    left = left.assign(site_no=left["written_no"], part=left["written_part"])
+    wells = pd.concat(
+        [
+            own[columns + DETAILS + COORDINATES]
+            for own in (left, records[is_sampled & ~records["is_moved"]])
+        ],
+        ignore_index=True,
+    )
+    is_routine, is_own = wells["kind"] == "routine", wells["part"] == wells["site_no"]
+    rank = is_routine.astype(int) + 2 * is_own + 4 * wells["in_register"]
     ranked = wells.assign(site_type=wells["site_type"].where(is_routine))
     if not rank.is_monotonic_increasing:
         ranked = ranked.take(np.argsort(rank.to_numpy(), kind="stable"))
-    numbers = np.unique(sampled["site_no"])
-    sites = ranked.groupby("site_no")[DETAILS + COORDINATES].last().reindex(numbers)
-    sites["site_use"] = _uses(wells, _decided(decisions, register, "use"), default_use)
-    groups = _decided(decisions, register, "group")["value"].reindex(numbers)
-    sites["site_group"] = sites["site_group"].mask(groups.notna(), groups).replace("", None)
+    sites = ranked.groupby("site_no")[DETAILS + COORDINATES].last()
+    sites = sites.reindex(sites.index.union(pd.Index(numbers)))
+    sites["site_use"] = _uses(wells, register, decisions, default_use)
+    groups = _decided(decisions, register, "group")["value"].astype("str")
+    of_parts = groups.groupby(register.sites()[groups.index]).last()
+    group = groups.reindex(sites.index).fillna(sites["site_group"]).fillna(of_parts)
+    sites["site_group"] = group.replace("", None)
     for new, old in register.split_from.items():
         if {new, register.site_of(old)} <= set(sites.index):
             inherited = sites.loc[register.site_of(old)].drop("site_name")
             sites.loc[new] = sites.loc[new].fillna(inherited)
+    sites = sites.loc[numbers]
     return sites.assign(
         site=pd.Index(register.labels, dtype="str")[numbers],
         site_id=pd.Index(register.ids, dtype="str")[numbers],
         retired_after=_retired_after(wells, _decided(decisions, register, "retired")),
-        is_well=sites.index.isin(sampled["site_no"][sampled["kind"] == "routine"]),
+        is_well=sites.index.isin(records["site_no"][records["kind"] == "routine"]),
     )
 
 

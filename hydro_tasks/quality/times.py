@@ -7,6 +7,8 @@ from hydro_tasks.catalog.periods import year_in
 
 _DAY, _SECOND = pd.Timedelta(days=1), pd.Timedelta(seconds=1)
 _BEFORE_ANY_SAMPLE = pd.Timestamp("1800-01-01")
+# Two bottles that are filled within this time are of the same water.
+_ONE_FILLING = pd.Timedelta(minutes=30)
 _DAYS_TO_THE_LAB = pd.Timedelta(days=3)
 
 
@@ -67,7 +69,9 @@ def time_spans(records: pd.DataFrame, campaigns: pd.DataFrame) -> pd.DataFrame:
         start = days.fillna(records["order"].map(spans.min(axis=1)))
         end = days.fillna(records["order"].map(spans.max(axis=1)))
     end = end.mask(records["in_future"], records["received_on"] - _DAY)
+    # A duplicate is of its day's own sample, whatever hour it is given.
+    filled_by = (moment + _ONE_FILLING).mask(records["kind"] == "duplicate")
     return records.assign(
         earliest=moment.fillna(start).mask(records["in_future"], _BEFORE_ANY_SAMPLE),
-        latest=moment.fillna(end + _DAY - _SECOND),
+        latest=filled_by.fillna(end + _DAY) - _SECOND,
     )

@@ -27,6 +27,7 @@ class _Record(NamedTuple):
     point: str
     time_s: float
     bottle: str
+    lineage: str  # records of two lineages are one sample only if their ids or values say so
     values: dict[int, float]  # by what was measured, and how
 
     def shared(self, other: "_Record") -> set[int]:
@@ -45,12 +46,17 @@ def _same_bottle(record: _Record, sample: _Sample) -> bool:
     return any(record.bottle and record.bottle == other.bottle for other in sample)
 
 
+def _may_replace(record: _Record, other: _Record) -> bool:
+    if record.sheet == other.sheet:
+        return False
+    if record.bottle and other.bottle:
+        return record.bottle == other.bottle
+    return len({record.lineage, other.lineage} - {""}) < 2 or record.agreement(other) > 0.5
+
+
 def _may_reissue(record: _Record, sample: _Sample) -> bool:
     rivals = [other for other in sample if record.shared(other)]
-    return bool(rivals) and all(
-        other.sheet != record.sheet and len({record.bottle, other.bottle} - {""}) < 2
-        for other in rivals
-    )
+    return bool(rivals) and all(_may_replace(record, other) for other in rivals)
 
 
 def _completes(record: _Record, sample: _Sample) -> bool:
@@ -148,10 +154,12 @@ def _classify(records: pd.DataFrame, measured: pd.DataFrame) -> tuple[Booleans, 
     def on_days_with(rows: "pd.Series[int]") -> Booleans:
         return day.isin(day[rows]).to_numpy()
 
-    own = measured.join(records[["day", "visit", "sheet", "bottle"]], on="record")
+    own = measured.join(records[["day", "visit", "sheet", "bottle", "lineage"]], on="record")
     again = own[own.duplicated(["day", "key"], keep=False)]
     at_visit = again[again.duplicated(["visit", "key"], keep=False)]
-    bottles = at_visit.groupby(["visit", "key"])["bottle"].transform("nunique")
+    bottles = (
+        at_visit.groupby(["visit", "key"])[["bottle", "lineage"]].transform("nunique").max(axis=1)
+    )
     clashes = at_visit["record"][at_visit.duplicated(["visit", "sheet", "key"]) | (bottles > 1)]
     by_day = records.assign(named=records["point"].replace("", None)).groupby("day")
     spread_s = by_day["time_of_day_s"].transform("max") - by_day["time_of_day_s"].transform("min")
@@ -184,8 +192,8 @@ def number_samples(records: pd.DataFrame, measured: pd.DataFrame) -> pd.DataFram
     shares_day = (np.bincount(day) > 1)[day]
     if not shares_day.any():
         return records.assign(sample=day)
-    some = records.loc[shares_day, ["point", "time_of_day_s"]]
-    some = some.assign(day=day[shares_day], bottle=records["bottle_key"])
+    some = records.loc[shares_day, ["point", "time_of_day_s", "bottle", "lineage"]]
+    some = some.assign(day=day[shares_day])
     some["visit"] = some.groupby(["day", "point", "time_of_day_s"], dropna=False).ngroup()
     some["sheet"] = records[shares_day].groupby(["file_id", "sheet_no"]).ngroup()
     measured = measured[shares_day[measured["record"]]]
@@ -193,16 +201,17 @@ def number_samples(records: pd.DataFrame, measured: pd.DataFrame) -> pd.DataFram
     within_day = np.zeros(len(records), dtype=np.int64)
     within_day[some.index] = np.where(is_one, 0, some["visit"])
 
-    doubtful = some[in_doubt].fillna({"bottle": ""}).sort_values(["visit", "sheet"], kind="stable")
+    doubtful = some[in_doubt].fillna({"bottle": "", "lineage": ""})
+    doubtful = doubtful.sort_values(["visit", "sheet"], kind="stable")
     values: dict[int, dict[int, float]] = {row: {} for row in doubtful.index}
     listed = measured[measured["record"].isin(doubtful.index)].fillna({"value": -np.inf})
     for row, key, value in zip(*(listed[name].tolist() for name in listed), strict=True):
         values[row][key] = value
-    columns = ["sheet", "point", "time_of_day_s", "bottle", "day", "visit"]
+    columns = ["sheet", "point", "time_of_day_s", "bottle", "lineage", "day", "visit"]
     is_repeat = np.zeros(len(records), dtype=bool)
     for _, rows in groupby(doubtful[columns].itertuples(), attrgetter("day")):
         visits = [
-            [_Record._make((*row[:5], values[row[0]])) for row in at_visit]
+            [_Record._make((*row[:6], values[row[0]])) for row in at_visit]
             for _, at_visit in groupby(rows, attrgetter("visit"))
         ]
         for number, (sample, repeats) in enumerate(_samples_of_a_day(visits)):

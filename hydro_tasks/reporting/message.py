@@ -74,8 +74,11 @@ def _news_items(t: Language, report: Report, news: News) -> list[str]:
         counts["warned"] = len(news.warnings)
     items = [t(f"subject.{kind}", n=count) for kind, count in counts.items() if count]
     if not (counts["new"] or counts["worsened"]):
+        still = int(report.wells["needs_action"].sum())
+        if still and news.first:
+            return [t("subject.open", n=still), *items]
         items = items or [t("subject.nothing")]
-        if still := int(report.wells["needs_action"].sum()):
+        if still:
             items.append(t("subject.still", n=still))
         elif report.doubts:
             items.append(t("subject.unjudged"))

@@ -73,7 +73,7 @@ def alert_fact(t: Language, alert: Row) -> str:
         limit=t.number(alert.limit, 4, trim=True) + ("†" if alert.checked == "no" else ""),
         whose=t.first_of(f"whose.{alert.limit_set}_{alert.concern}", f"whose.{alert.limit_set}"),
     )
-    if alert.state == "not resampled":
+    if alert.measured_in != alert.campaign and alert.state != "cleared":
         text += " " + t("fact.measured_in", campaign=alert.measured_in)
     if in_doubt:
         text += " " + t("fact.other_basis", value=amount(t, alert.other_basis_value, code))

@@ -9,10 +9,16 @@ N, TIMED = "Well,Date,NO3 (mg/L)\n", "Well,Date,Time,NO3 (mg/L)\n"
 DEEP, IDS = "Well,Date,Sample depth (m),NO3 (mg/L)\n", "Well,Date,Lab ID,NO3 (mg/L)\n"
 TOTAL, DISSOLVED = "Well,Date,As total (mg/L)\n", "Well,Date,As dissolved (mg/L)\n"
 METER, LAB = "Well,Date,pH,EC (uS/cm)\n", "Well,Date,EC (uS/cm),Ca (mg/L),F (mg/L)\n"
+KINDS, LABS = "Well,Date,Sample type,NO3 (mg/L)\n", "Well,Date,Laboratory,NO3 (mg/L)\n"
 METHOD = "Well,Date,Parameter,Result,Unit,Method\n"
 CASES = {
     "a later hour": ([TIMED + "W,2025-01-10,08:00,90", TIMED + "W,2025-01-10,16:00,9"], False),
     "an earlier hour": ([TIMED + "W,2025-01-10,16:00,90", TIMED + "W,2025-01-10,08:00,9"], True),
+    "minutes later": ([TIMED + "W,2025-01-10,08:00,90\nW,2025-01-10,08:05,9"], True),
+    "its duplicate": ([KINDS + "W,2025-01-10,Sample,90\nW,2025-01-11,Duplicate,9"], True),
+    "treated water": ([KINDS + "W,2025-01-10,Raw,90", KINDS + "W,2025-06-10,Treated,9"], True),
+    "another lab": ([LABS + "W,2025-01-10,North,90", LABS + "W,2025-01-10,South,9"], True),
+    "the same lab": ([LABS + "W,2025-01-10,North,90", LABS + "W,2025-01-10,north,9"], False),
     "no hour": ([TIMED + "W,2025-01-10,08:00,90", N + "W,2025-01-10,9"], True),
     "the same hour again": (
         [TIMED + "W,2025-01-10,08:00,90", TIMED + "W,2025-01-10,08:00,9"],

@@ -246,3 +246,29 @@ def test_a_reissue_that_drops_or_renames_a_well_is_a_question(network, reissue, 
         assert question in network.do("status")
         network.decide(f"dismiss {question}")
     assert network.questions() == set()
+
+
+def test_moving_samples_and_merging_sites_takes_no_use_or_group_away(tmp_path):
+    network = Network(tmp_path, 'alerts.default_use = "irrigation"')
+    rows = "School,East,drinking,0.002\nField,East,irrigation,0.06\nTap,,,0.06\nBore,,,0.001\n"
+    network.load("Well,Group,Use,As (mg/L),Date\n" + rows.replace("\n", ",2025-01-10\n"))
+    network.decide("swap-bottles School Field")
+    network.decide("set Tap --use drinking --group West")
+    network.decide("merge Tap Bore")
+    assert network.open_alerts() == {("School", "as"), ("Bore", "as")}
+    assert network.table("sites")["site_group"].tolist() == ["West", "East", "East"]
+    network.decide("set Bore --use irrigation")
+    assert network.open_alerts() == {("School", "as")}
+
+
+@pytest.mark.parametrize(("other", "values"), [(20, [20, 90]), (90, [90])])
+def test_merging_replaces_no_result_but_its_own_copy(network, other, values):
+    network.load(NITRATE + "P1,2025-01-10,90\n", NITRATE + f"Puits 1,2025-01-10,{other}\n")
+    network.decide("merge P1 'Puits 1'")
+    assert [value for _, value in nitrate(network)] == values
+
+
+def test_a_well_in_use_is_not_merged_into_a_retired_one(network):
+    network.load(NITRATE + "New,2025-01-10,90\n", "Well,Status\nOld,Abandoned\n")
+    with pytest.raises(UserError, match="Old is retired"):
+        network.decide("merge New Old")
