@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from hydro_tasks.pipeline.reading import read_again
 from hydro_tasks.progress import progress
 from hydro_tasks.settings.project import Project
-from hydro_tasks.store import derived, samples
+from hydro_tasks.store import derived, samples, slips
 from hydro_tasks.store.adoption import adopt_sites
 from hydro_tasks.store.clerk import Clerk
 from hydro_tasks.store.database import Store
@@ -26,7 +26,10 @@ if TYPE_CHECKING:
 _STAGE = "samples"
 # Campaigns are checked together up to this size: enough to be quick, and little enough for memory.
 _RECORDS_PER_BATCH = 100_000
-_CAMPAIGN_TABLES = ("samples", "findings", "qualified_values", "record_samples", "result_marks")
+_CAMPAIGN_TABLES = (
+    "samples", "campaign_findings", "suspected_slips", "qualified_values", "record_samples",
+    "result_marks",
+)  # fmt: skip
 
 
 def own_suites(root: Path) -> dict[str, str]:
@@ -105,8 +108,16 @@ def assess(store: Store, project: Project, beside: Known | None = None) -> None:
     with store.transaction():
         samples.replace_tables(store, tables | {"campaigns": network.campaigns})
         _rebuild(store, network.records, series, rules)
+        _name_slips(store)
         adopt_sites(store)
         samples.mark_assessed(store, version)
+
+
+def _name_slips(store: Store) -> None:
+    from hydro_tasks.quality.history import SAMPLES_REMEMBERED
+    from hydro_tasks.quality.slips import COLUMNS, named
+
+    slips.keep_named(store, named(slips.suspects(store, COLUMNS, SAMPLES_REMEMBERED)))
 
 
 def _batches(records: "pd.DataFrame", stale: list[str]) -> list["Integers"]:

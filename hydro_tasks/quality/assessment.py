@@ -11,7 +11,7 @@ import pandas as pd
 from hydro_tasks.catalog.parameters import PARAMETERS
 from hydro_tasks.chemistry.ions import measured
 from hydro_tasks.chemistry.scoring import complete, score
-from hydro_tasks.quality import columns, decided, field_controls, history, suites
+from hydro_tasks.quality import columns, decided, field_controls, history, slips, suites
 from hydro_tasks.quality.causes import likely_causes
 from hydro_tasks.quality.findings import column_finding, findings, gathered, located, rounded
 from hydro_tasks.quality.measures import measures
@@ -28,7 +28,8 @@ _IDENTITY = [
 ]  # fmt: skip
 _PARAMETER_COLUMNS = [parameter.column for parameter in PARAMETERS.values()]
 # A failure of one of these may come from a single slip, which is worth looking for.
-_CHEMISTRY = ("ion_balance", "ion_sum_against_ec", "tds_against_ec", "hardness", "unusual", "jump")
+_OF_ALL_IONS = ("ion_balance", "ion_sum_against_ec")
+_CHEMISTRY = (*_OF_ALL_IONS, "tds_against_ec", "hardness", "unusual", "jump")
 
 
 @dataclass(frozen=True)
@@ -106,17 +107,18 @@ def _scored(batch: Batch, values: Values, settings: Settings) -> pd.DataFrame:
 
 
 def _campaign_findings(
-    own: pd.DataFrame, held: Booleans, doubted: Booleans, memory: history.Memory, rules: Rules
+    own: pd.DataFrame, values: Values, outcomes: pd.DataFrame, memory: history.Memory, rules: Rules
 ) -> Iterator[pd.DataFrame]:
     """What one campaign shows against its sites' history, which its usable samples then join."""
     checks = rules.settings.checks
+    held, doubted, unbalanced = outcomes[["held", "doubted", "unbalanced"]].to_numpy()[own.index].T
     sites, followed = own["site_no"].to_numpy(), own[history.COLUMNS].to_numpy()
     expected = memory.expected(sites, followed)
     jumps = gathered(history.jumps(own, expected, checks.jump_sigmas))
     failed = doubted | own.index.isin(jumps["sample"][~jumps["whole_column"]])
     yield jumps
     yield history.copies(own, memory.latest(sites))
-    yield from likely_causes(own, failed, expected, checks)
+    yield from likely_causes(own, values, failed, unbalanced, expected, checks)
     usable = np.flatnonzero(~held & (own["kind"] == "routine"))
     usable = usable[own["sample_id"].iloc[usable].argsort()]
     memory.add(sites[usable], followed[usable])
@@ -164,18 +166,22 @@ def assess_batch(batch: Batch, memory: history.Memory, rules: Rules) -> dict[str
         ]
     )
     reasons = decided.release_reasons(batch, rules.decisions)
-    failed_hold = _marked(count, found[found["severity"] == "hold"])
+    holds = found[found["severity"] == "hold"]
+    failed_hold = _marked(count, holds)
     reasons = reasons[failed_hold[reasons.index]]
     held = failed_hold & ~samples.index.isin(reasons.index)
     doubted = _marked(count, found[found["check"].isin(_CHEMISTRY)])
+    unbalanced = _marked(count, holds[holds["check"].isin(_OF_ALL_IONS)])
+    outcomes = pd.DataFrame({"held": held, "doubted": doubted, "unbalanced": unbalanced})
 
     later = [findings(reasons.index, "released", "flag", reason=reasons.to_numpy())]
     for own in campaigns:
-        later += _campaign_findings(own, held[own.index], doubted[own.index], memory, rules)
+        later += _campaign_findings(own, values, outcomes, memory, rules)
         for _, in_file in own[["cations_meq_l", "anions_meq_l"]].groupby(own["file_id"]):
             later += columns.computed_columns(values.reported.loc[in_file.index], in_file)
             later += columns.fillers(values.plain.loc[in_file.index])
-    found = gathered([found, *later])
+    suspects = gathered(part for part in later if "lead" in part)
+    found = gathered([found, *(part for part in later if "lead" not in part)])
     flagged = _marked(count, found[found["severity"] != "note"])
     scored["status"] = np.select(
         [rejected, held, flagged], ["rejected", "held", "flagged"], "accepted"
@@ -194,7 +200,11 @@ def assess_batch(batch: Batch, memory: history.Memory, rules: Rules) -> dict[str
     links = batch.records[["sample", *_RECORD, "moved_by"]]
     return {
         "samples": scored,
-        "findings": located(columns.collapsed(found, batch), batch),
+        "campaign_findings": located(columns.collapsed(found, batch), batch),
+        "suspected_slips": located(suspects, batch).assign(
+            **suspects.reindex(columns=slips.EVIDENCE),
+            status_without=scored["status"].to_numpy()[suspects["sample"]],
+        ),
         "qualified_values": identified(values.qualified, "sample_id", "campaign"),
         "record_samples": identified(links, "sample_id", "campaign"),
         "result_marks": identified(marks, "campaign"),

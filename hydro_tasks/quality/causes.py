@@ -1,69 +1,37 @@
-"""Suggests the one change that would restore a failed analysis. Nothing is changed."""
+"""Looks for the one change that would restore a failed analysis. Nothing is changed.
+
+A slip in one sample is only suspected here. `slips` names it, once all campaigns are checked.
+"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hydro_tasks.catalog.parameters import MAJOR_IONS
-from hydro_tasks.chemistry.units import Unit, conversion
-from hydro_tasks.quality import history
-from hydro_tasks.quality.findings import column_finding, findings, rounded
+from hydro_tasks.quality import changes, history
+from hydro_tasks.quality.changes import CHANGES, RARITIES, Change
+from hydro_tasks.quality.findings import column_finding, findings, gathered, rounded
+from hydro_tasks.quality.no_slip import cost_without_slip
 from hydro_tasks.quality.plausibility import CODES, Plausibility, analyses, residuals
+from hydro_tasks.quality.slips import MOST_SUPPORT
+from hydro_tasks.quality.values import Values
 from hydro_tasks.records.arrays import Booleans, Floats, Integers
 from hydro_tasks.settings.checks import CheckSettings
 
-# How much a change must lower the cost to be named: where it mends a broken analysis, where it
-# explains a flag, and where no check has failed, so that it flags the sample by itself.
-_GAIN_TO_RESTORE, _GAIN_TO_EXPLAIN, _GAIN_TO_FLAG = 1.0, 3.0, 6.0
+# How much less than any explanation without a slip a change must cost to be named: where it mends
+# a broken analysis, where it explains a flag, and where it flags the sample by itself.
+_LEAD_TO_RESTORE, _LEAD_TO_EXPLAIN, _LEAD_TO_FLAG = 1.0, 3.0, 6.0
+# An analysis that passes its checks is looked into if it still disagrees with itself this much.
+_WORTH_A_LOOK = 3.0
+# A change must take away this much of that, or any real rise in nitrate would pass for a slip.
+_LEAST_MENDED = 2.0
+_SUSPECTS_KEPT = 3
 _EC = CODES.index("ec")
+_IS_OF_EC = np.array([change.code == "ec" for change in CHANGES])
+_IS_OF_HCO3 = np.array(["hco3" in (change.code, change.other) for change in CHANGES])
 _BOTTLES_COMPARED = 500
 _ANALYSES_AT_ONCE = 100  # with all their changes, few enough to stay in the processor's cache
-
-
-@dataclass(frozen=True)
-class Change:
-    """A value multiplied by `factor`, or swapped with `other`. `rarity` is a cost of its own."""
-
-    code: str
-    rarity: float
-    factor: float = 1.0
-    other: str = ""
-    unit: str = ""
-
-
-def _changes() -> Iterator[Change]:
-    ions = (*MAJOR_IONS, "k", "no3")
-    for code in (*ions, "ec", "th", "tds"):
-        rarer = 0 if code in (*MAJOR_IONS, "ec") else 1
-        for factor, rarity in ((10, 0), (100, 2), (1000, 3)):
-            yield from (Change(code, rarity + rarer, f) for f in (factor, 1 / factor))
-    units = [(code, Unit("meq/L")) for code in (*ions, "th")]
-    units += [(code, Unit("mg/L", "CaCO3")) for code in ("ca", "mg", "hco3")]
-    for code, unit in (
-        *units,
-        ("no3", Unit("mg/L", "N")),
-        ("ec", Unit("dS/m")),
-        ("th", Unit("°F")),
-    ):
-        if found := conversion(code, unit):
-            yield Change(code, 2.5, found[0], unit=str(unit))
-    yield from (Change(one, 3, other=other) for one, other in combinations(ions, 2))
-
-
-CHANGES = tuple(_changes())
-# For each change and column: where its value comes from, and what that is multiplied by.
-_SOURCES = np.array(
-    [
-        [CODES.index({c.code: c.other, c.other: c.code}.get(code) or code) for code in CODES]
-        for c in CHANGES
-    ]
-)
-_FACTORS = np.array([[c.factor if code == c.code else 1 for code in CODES] for c in CHANGES])
-_RARITIES = np.array([change.rarity for change in CHANGES])
-_IS_OF_EC = np.array([change.code == "ec" for change in CHANGES])
 
 
 def _passes(
@@ -76,43 +44,65 @@ def _passes(
     return np.asarray(~(fails | (np.abs(hardness) > 2 * np.log1p(settings.hardness_pct / 100))))
 
 
-def _gains(values: Floats, rows: Integers, model: Plausibility, settings: CheckSettings) -> Floats:
-    """How much each change lowers the cost of each of `rows`; -inf where it does not restore it."""
-    own = values[rows]
-    changed = (own[:, _SOURCES] * _FACTORS).reshape(-1, len(CODES))
-    row, change = np.divmod(np.arange(len(changed)), len(CHANGES))
-    fits = _passes(residuals(changed), settings, _IS_OF_EC[change])
-    fits &= (np.isfinite(changed) == np.isfinite(own)[row]).all(axis=1)
-    row, change = row[fits], change[fits]
-    gains = np.full((len(CHANGES), len(rows)), -np.inf)
-    after = model.cost(changed[fits], rows[row])
-    gains[change, row] = model.cost(own, rows)[row] - after - _RARITIES[change]
-    return gains
+def _costs(
+    values: Floats, steps: Floats, rows: Integers, model: Plausibility, settings: CheckSettings
+) -> Floats:
+    """By row and change: the disagreement left, the cost by itself, and the cost with history.
+
+    They are infinite where the changed analysis fails its checks.
+    """
+    row, change = np.nonzero(np.abs(steps) > 0)
+    changed = changes.changed(values[rows[row]], steps[row, change], change)
+    misfits = residuals(changed)
+    fits = _passes(misfits, settings, _IS_OF_EC[change]) & ~(changed < -1e-9).any(axis=1)
+    row, change, changed = row[fits], change[fits], changed[fits]
+    own = model.own_cost(changed) + RARITIES[change]
+    with_history = own + model.history_cost(changed, rows[row])
+    costs = np.full((3, *steps.shape), np.inf)
+    costs[:, row, change] = model.disagreement(misfits[fits]), own, with_history
+    return costs
+
+
+def _kind(change: Change) -> tuple[str, dict[str, Any]]:
+    """The end of its findings' names, and the argument that tells the change."""
+    if change.other:
+        return "swap", {"other_parameter": change.other}
+    if change.unit:
+        return "unit", {"other_unit": change.unit}
+    return "decimal", {"factor": change.factor}
 
 
 def _column_cause(change: Change, sample: int, count: int, total: int) -> pd.DataFrame:
-    details = {"other_parameter": change.other, "other_unit": change.unit, "factor": change.factor}
-    kind, name = (
-        ("swap", "other_parameter")
-        if change.other
-        else ("unit", "other_unit")
-        if change.unit
-        else ("decimal", "factor")
+    kind, details = _kind(change)
+    return column_finding(
+        sample, f"column_{kind}", change.code, "flag", count=count, total=total, **details
     )
-    arguments = {"count": count, "total": total, name: details[name]}
-    return column_finding(sample, f"column_{kind}", change.code, "flag", **arguments)
 
 
-def _sample_causes(change: Change, samples: Integers, values: Floats) -> pd.DataFrame:
-    if change.other:
-        return findings(samples, "likely_swap", "flag", change.code, other_parameter=change.other)
-    value = values[:, CODES.index(change.code)]
-    shown = {"value": rounded(value, 6), "suggested": rounded(value * change.factor, 6)}
-    if change.unit:
-        return findings(
-            samples, "likely_unit", "flag", change.code, other_unit=change.unit, **shown
+def _suspects(
+    samples: Integers, change: Integers, leads: Floats, values: Floats, cell: Floats, scatter: Floats
+) -> pd.DataFrame:
+    """Findings, each with what `slips` needs to judge it. `cell` is before and after the change."""
+    changed = changes.changed(values, cell[1] - cell[0], change)
+    found = []
+    for number in np.unique(change):
+        own, slip = change == number, CHANGES[number]
+        shown = {"value": rounded(cell[0, own], 6), "suggested": rounded(cell[1, own], 6)}
+        kind, details = _kind(slip)
+        column, scatter_of = CODES.index(slip.moves), dict(zip(history.CODES, scatter, strict=True))
+        found.append(
+            findings(samples[own], f"likely_{kind}", "flag", slip.code, **shown, **details).assign(
+                lead=leads[own],
+                moves=slip.moves,
+                other=slip.other,
+                before=values[own, column],
+                after=changed[own, column],
+                # Hardness and TDS are not followed, and vary as the ions' sum does.
+                scatter=scatter_of.get(slip.moves, scatter[_EC]),
+                other_scatter=scatter_of.get(slip.other, np.nan),
+            )
         )
-    return findings(samples, "likely_decimal", "flag", change.code, **shown)
+    return gathered(found)
 
 
 def _fitting_pairs(values: Floats, rows: Integers, model: Plausibility) -> Integers:
@@ -150,22 +140,36 @@ def _swapped_bottles(
         with_own_ec[:, _EC] = values[own, _EC]
         swapped = np.minimum(model.cost(values[other], own), model.cost(with_own_ec, own))
         gain += model.cost(values[own], own) - swapped - slips[own]
-    return pairs[gain > _GAIN_TO_FLAG]
+    return pairs[gain > _LEAD_TO_FLAG]
 
 
 def likely_causes(
-    measures: pd.DataFrame, failed: Booleans, expected: history.Expected, settings: CheckSettings
+    measures: pd.DataFrame,
+    lab: Values,
+    failed: Booleans,
+    unbalanced: Booleans,
+    expected: history.Expected,
+    settings: CheckSettings,
 ) -> Iterator[pd.DataFrame]:
-    """For one campaign. `failed` marks the samples that a check of their chemistry doubts."""
+    """For one campaign. `failed` marks the samples that a check of their chemistry doubts.
+
+    `unbalanced` marks those that their ions hold. The findings with a `lead` are only suspects.
+    """
     values, samples = analyses(measures), measures.index.to_numpy()
     misfits = residuals(values)
     model = Plausibility.learn(values, misfits, ~failed, expected)
     testable = np.isfinite(misfits).any(axis=1)
-    rows = np.flatnonzero(testable & (failed | (model.disagreement(misfits) > _GAIN_TO_EXPLAIN)))
+    disagreement = model.disagreement(misfits)
+    rows = np.flatnonzero(testable & (failed | (disagreement > _WORTH_A_LOOK)))
     if not len(rows):
         return
-    parts = np.split(rows, range(_ANALYSES_AT_ONCE, len(rows), _ANALYSES_AT_ONCE))
-    gains = np.hstack([_gains(values, part, model, settings) for part in parts])
+    reported, plain = lab.reported.iloc[samples[rows]], lab.plain.iloc[samples[rows]]
+    cell = np.array(changes.cell_values(changes.cells(reported, reported)))
+    parts = np.split(np.arange(len(rows)), range(_ANALYSES_AT_ONCE, len(rows), _ANALYSES_AT_ONCE))
+    left, own_costs, costs = np.hstack(
+        [_costs(values, cell[1, p] - cell[0, p], rows[p], model, settings) for p in parts]
+    )
+    gains = model.cost(values[rows], rows)[:, None] - costs
     unexplained = np.ones(len(rows), dtype=bool)
 
     broken = ~_passes(misfits[rows], settings)
@@ -173,8 +177,8 @@ def likely_causes(
     for file in np.unique(files[rows[broken]]):
         in_file = files[rows] == file
         count, total = int((broken & in_file).sum()), int((testable & (files == file)).sum())
-        best = int(np.maximum(gains[:, in_file], 0).sum(axis=1).argmax())
-        mended = np.isfinite(gains[best, broken & in_file]).mean()
+        best = int(np.maximum(gains[in_file], 0).sum(axis=0).argmax())
+        mended = np.isfinite(gains[broken & in_file, best]).mean()
         if count >= max(3, 0.4 * total) and mended >= 0.8:
             yield _column_cause(CHANGES[best], samples[rows[broken & in_file][0]], count, total)
             unexplained &= ~in_file
@@ -182,14 +186,28 @@ def likely_causes(
     # Swapped bottles still balance.
     balanced = ~(np.abs(misfits[rows, 0]) > settings.ion_balance_pct)
     slips = np.zeros(len(values))
-    slips[rows] = np.maximum(gains.max(axis=0), 0)
+    slips[rows] = np.maximum(gains.max(axis=1), 0)
     pairs = _swapped_bottles(values, rows[failed[rows] & balanced & unexplained], slips, model)
     other_sites = measures["site"].iloc[pairs[:, ::-1].ravel()].to_numpy()
     yield findings(samples[pairs.ravel()], "likely_bottles", "flag", other_site=other_sites)
     unexplained &= ~np.isin(rows, pairs)
+    yield findings(samples[rows[unexplained & unbalanced[rows]]], "no_single_slip", "flag")
 
-    needed = np.select([broken, failed[rows]], [_GAIN_TO_RESTORE, _GAIN_TO_EXPLAIN], _GAIN_TO_FLAG)
-    best_change = np.where(unexplained & (slips[rows] > needed), gains.argmax(axis=0), -1)
-    for number in np.unique(best_change[best_change >= 0]):
-        own = rows[best_change == number]
-        yield _sample_causes(CHANGES[number], samples[own], values[own])
+    needed = np.select([broken, failed[rows]], [_LEAD_TO_RESTORE, _LEAD_TO_EXPLAIN], _LEAD_TO_FLAG)
+    leads = (cost_without_slip(values[rows], model) - needed)[:, None] - own_costs
+    leads[disagreement[rows, None] - left < _LEAST_MENDED] = -np.inf
+    # A non-detect has no digits to slip, and an alkalinity that agrees vouches for bicarbonate.
+    censored = np.isnan(changes.cell_values(changes.cells(plain, reported))).any(axis=0)
+    vouched = measures["alkalinity_gap_pct"].to_numpy()[rows] <= settings.alkalinity_pct
+    leads[censored | np.outer(vouched, _IS_OF_HCO3) | ~unexplained[:, None]] = -np.inf
+    best_changes = np.argsort(-leads, axis=1, kind="stable")[:, :_SUSPECTS_KEPT]
+    row, rank = np.nonzero(np.take_along_axis(leads, best_changes, axis=1) > -MOST_SUPPORT)
+    change = best_changes[row, rank]
+    yield _suspects(
+        samples[rows[row]],
+        change,
+        leads[row, change],
+        values[rows[row]],
+        cell[:, row, change],
+        expected.scatter,
+    )

@@ -13,7 +13,6 @@ from hydro_tasks.records.arrays import Floats
 from hydro_tasks.records.delivery import cell_name
 
 SEVERITIES = ("hold", "flag", "note")
-_OF_ALL_IONS = ("ion_balance", "ion_sum_against_ec")
 
 
 def rounded(values: Floats, figures: int) -> Floats:
@@ -56,16 +55,10 @@ def gathered(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
 
 
 def located(found: pd.DataFrame, batch: Batch) -> pd.DataFrame:
-    """The rows of `derived.findings`. A finding with no parameter points at its site's cell.
-
-    A failed balance points at the cell of its likely cause, where it has one.
-    """
+    """The rows of a table of findings. One with no parameter points at its site's cell."""
     sample, result = found["sample"].to_numpy(), found["result"].to_numpy(copy=True)
-    causes = found[found["check"].str.startswith("likely_")].drop_duplicates("sample")
-    suspects = found["sample"].map(causes.set_index("sample")["parameter"])
-    pointed_at = found["parameter"].mask(found["check"].isin(_OF_ALL_IONS), suspects)
     for code, rows in batch.chosen.items():
-        own = (pointed_at == code).to_numpy() & (result < 0)
+        own = (found["parameter"] == code).to_numpy() & (result < 0)
         result[own] = rows[sample[own]]
     owner = batch.samples.iloc[sample].reset_index(drop=True)
     place = owner[["file", "sheet", "row_no", "column_no"]].copy()

@@ -47,11 +47,16 @@ def analyses(measures: pd.DataFrame) -> Floats:
     return measures[columns].to_numpy(np.float64)
 
 
-def residuals(values: Floats) -> Floats:
-    """The balance in %, then the logarithms of ions over EC, hardness over Ca + Mg, TDS over EC."""
+def ions_meq_l(values: Floats) -> Floats:
+    """The `BALANCE_IONS` of analyses. A minor ion that was not reported is zero."""
     meq_l = values[:, _BALANCED] / _MG_PER_MEQ
     meq_l[:, len(MAJOR_IONS) :] = np.nan_to_num(meq_l[:, len(MAJOR_IONS) :])
-    sums = ions.ion_sums_meq_l(meq_l)
+    return np.asarray(meq_l)
+
+
+def residuals(values: Floats) -> Floats:
+    """The balance in %, then the logarithms of ions over EC, hardness over Ca + Mg, TDS over EC."""
+    sums = ions.ion_sums_meq_l(ions_meq_l(values))
     of = dict(zip(CODES, values.T, strict=True))
     ratios = (
         ions.ion_sum_to_ec(*sums, of["ec"]),
@@ -62,7 +67,8 @@ def residuals(values: Floats) -> Floats:
     return np.column_stack([balance_pct, *np.log(np.maximum(ratios, 1e-6))])
 
 
-def _student(squares: Floats, dimensions: float = 1) -> Floats:
+def student(squares: Floats, dimensions: float = 1) -> Floats:
+    """The cost of squared standard scores, with heavy tails. NaN costs nothing."""
     return (_TAILS + dimensions) / 2 * np.log1p(np.fmax(squares, 0) / _TAILS)
 
 
@@ -101,14 +107,20 @@ class Plausibility:
 
     def disagreement(self, misfits: Floats) -> Floats:
         """The part of the cost that comes from what an analysis says twice: its `residuals`."""
-        return np.asarray(np.sum(_student(((misfits - self.centre) / self.spread) ** 2), axis=1))
+        return np.asarray(np.sum(student(((misfits - self.centre) / self.spread) ** 2), axis=1))
+
+    def own_cost(self, values: Floats) -> Floats:
+        """Of analyses, whichever sites they are from."""
+        deviations = np.nan_to_num(history.logs(values[:, :_FOLLOWED]) - self.ion_mean)
+        distance = np.sum(deviations @ self.ion_precision * deviations, axis=1)
+        return self.disagreement(residuals(values)) + student(distance, _FOLLOWED)
+
+    def history_cost(self, values: Floats, rows: Integers) -> Floats:
+        """Of `values` against the earlier samples of the sites of the campaign's `rows`."""
+        # A site's ions move together, so its history counts for less than ten separate tests.
+        sigmas = self.expected.sigmas(values[:, :_FOLLOWED], rows)
+        return np.asarray(np.sum(student(sigmas**2), axis=1) / 2)
 
     def cost(self, values: Floats, rows: Integers) -> Floats:
         """Of `values`, taken as the analyses of the campaign's `rows`."""
-        followed = values[:, :_FOLLOWED]
-        deviations = np.nan_to_num(history.logs(followed) - self.ion_mean)
-        distance = np.sum(deviations @ self.ion_precision * deviations, axis=1)
-        # A site's ions move together, so its history counts for less than ten separate tests.
-        from_history = np.sum(_student(self.expected.sigmas(followed, rows) ** 2), axis=1) / 2
-        said_twice = self.disagreement(residuals(values))
-        return np.asarray(said_twice + _student(distance, _FOLLOWED) + from_history)
+        return self.own_cost(values) + self.history_cost(values, rows)

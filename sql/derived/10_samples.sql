@@ -83,7 +83,8 @@ CREATE TABLE derived.qualified_values (
     bound DOUBLE  -- NULL where unknown
 );
 
-CREATE TABLE derived.findings (
+-- What a campaign shows by itself and against earlier ones.
+CREATE TABLE derived.campaign_findings (
     sample_id VARCHAR,  -- NULL, like site, for a fault of a whole column
     site VARCHAR,
     campaign VARCHAR,
@@ -95,6 +96,37 @@ CREATE TABLE derived.findings (
     sheet VARCHAR,
     cell VARCHAR
 );
+
+-- Slips that might explain a sample, a few for each. Later samples have their say in which one is
+-- named, so that is decided last and afresh, and makes no campaign stale.
+CREATE TABLE derived.suspected_slips AS FROM derived.campaign_findings, (
+    SELECT
+        NULL::DOUBLE AS lead,  -- how far it is past being named, without the well's other samples
+        NULL::VARCHAR AS moves,  -- the parameter that goes from `before` to `after`
+        NULL::VARCHAR AS other,  -- one that goes the other way, or empty
+        NULL::DOUBLE AS before,
+        NULL::DOUBLE AS after,
+        NULL::DOUBLE AS scatter,  -- the campaign's standard changes of the two, as logarithms
+        NULL::DOUBLE AS other_scatter,
+        NULL::VARCHAR AS status_without  -- the sample's, if no slip is named
+);
+
+CREATE TABLE derived.named_slips AS FROM derived.campaign_findings;
+
+-- A failed balance points at the cell of its named slip.
+CREATE VIEW derived.findings AS
+SELECT * EXCLUDE (slip, points) REPLACE (
+    if(points, slip.file, file) AS file,
+    if(points, slip.sheet, sheet) AS sheet,
+    if(points, slip.cell, cell) AS cell
+)
+FROM (
+    SELECT found.*, slip,
+        slip.cell IS NOT NULL AND found."check" IN ('ion_balance', 'ion_sum_against_ec') AS points
+    FROM derived.campaign_findings AS found LEFT JOIN derived.named_slips AS slip USING (sample_id)
+    WHERE found."check" <> 'no_single_slip' OR slip.cell IS NULL
+)
+UNION ALL FROM derived.named_slips;
 
 -- The one sample that stands for a site in a campaign: for indices and models, never for alerts.
 CREATE VIEW derived.site_samples AS
