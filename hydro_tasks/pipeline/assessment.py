@@ -105,6 +105,7 @@ def assess(store: Store, project: Project, beside: Known | None = None) -> None:
     rules, series = Rules(project.settings, own, facts.decisions, network.questions), facts.series
     del facts  # Its records are as large as the network's.
     tables = {"sites": network.sites, "site_names": network.site_names, "series": series}
+    tables["empty_blanks"] = network.empty_blanks
     with store.transaction():
         samples.replace_tables(store, tables | {"campaigns": network.campaigns})
         _rebuild(store, network.records, series, rules)

@@ -15,6 +15,7 @@ from hydro_tasks.quality import columns, decided, field_controls, history, slips
 from hydro_tasks.quality.causes import likely_causes
 from hydro_tasks.quality.findings import column_finding, findings, gathered, located, rounded
 from hydro_tasks.quality.measures import measures
+from hydro_tasks.quality.parts import part_findings
 from hydro_tasks.quality.samples import Batch
 from hydro_tasks.quality.values import Values, usable_values
 from hydro_tasks.records.arrays import Booleans
@@ -74,7 +75,9 @@ def _built_in_findings(table: pd.DataFrame, rules: Rules) -> pd.DataFrame:
     return _suite_findings(table, expectations, rules, named)
 
 
-def _site_findings(batch: Batch, questions: pd.DataFrame, rejected: Booleans) -> Iterator[pd.DataFrame]:
+def _site_findings(
+    batch: Batch, questions: pd.DataFrame, rejected: Booleans
+) -> Iterator[pd.DataFrame]:
     samples = batch.samples
     shared = samples[samples["place_count"] > 1]
     about = {"name": shared["name"].to_numpy(), "count": shared["place_count"].to_numpy()}
@@ -160,8 +163,9 @@ def assess_batch(batch: Batch, memory: history.Memory, rules: Rules) -> dict[str
             ),
             *_site_findings(batch, rules.questions, rejected),
             *decided.decision_findings(batch, rules.decisions),
-            *field_controls.duplicate_findings(samples, values.plain, checks.duplicate_pct),
-            *field_controls.blank_findings(values.plain[is_blank]),
+            *field_controls.duplicate_findings(samples, values, checks.duplicate_pct),
+            *field_controls.blank_findings(np.flatnonzero(is_blank & ~rejected), values),
+            *part_findings(batch, checks.duplicate_pct),
             *columns.copied_columns(batch),
         ]
     )

@@ -21,7 +21,7 @@ from hydro_tasks.settings.checks import CheckSettings
 
 # How much less than any explanation without a slip a change must cost to be named: where it mends
 # a broken analysis, where it explains a flag, and where it flags the sample by itself.
-_LEAD_TO_RESTORE, _LEAD_TO_EXPLAIN, _LEAD_TO_FLAG = 1.0, 3.0, 6.0
+_LEAD_TO_RESTORE, _LEAD_TO_EXPLAIN, _LEAD_TO_FLAG = 1.5, 3.0, 6.0
 # An analysis that passes its checks is looked into if it still disagrees with itself this much.
 _WORTH_A_LOOK = 3.0
 # A change must take away this much of that, or any real rise in nitrate would pass for a slip.
@@ -80,7 +80,12 @@ def _column_cause(change: Change, sample: int, count: int, total: int) -> pd.Dat
 
 
 def _suspects(
-    samples: Integers, change: Integers, leads: Floats, values: Floats, cell: Floats, scatter: Floats
+    samples: Integers,
+    change: Integers,
+    leads: Floats,
+    values: Floats,
+    cell: Floats,
+    scatter: Floats,
 ) -> pd.DataFrame:
     """Findings, each with what `slips` needs to judge it. `cell` is before and after the change."""
     changed = changes.changed(values, cell[1] - cell[0], change)

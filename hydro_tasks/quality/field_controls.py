@@ -5,21 +5,27 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from hydro_tasks.catalog.parameters import PARAMETERS
 from hydro_tasks.chemistry.ions import measured
-from hydro_tasks.quality.findings import findings, rounded
-from hydro_tasks.quality.history import FLOORS
+from hydro_tasks.quality.agreement import TRACE, Results, excess_pct
+from hydro_tasks.quality.findings import findings
+from hydro_tasks.quality.values import Values
+from hydro_tasks.records.arrays import Integers
+from hydro_tasks.records.delivery import BELOW, QUALIFIERS, cell_name
 
-# Below these, a difference or a trace is within what a method can tell. [stored units]
-_NOISE = FLOORS | {"tds": 10, "tss": 5, "th": 5, "alkalinity": 5, "co3": 5, "toc": 1, "doc": 1}
-_NOISE |= {"turbidity": 2, "sio2": 1, "nox": 3, "oxidisability": 1}
-_NOISE |= dict.fromkeys(("nh4", "no2", "po4", "br", "b", "fe", "al", "zn"), 0.05)
-_NOISE |= dict.fromkeys(("mn", "cu", "ba", "ni", "cr"), 0.01)
-_NOISE |= dict.fromkeys(("as", "cd", "hg", "pb", "sb", "se", "u"), 0.002)
+
+def _results(values: Values, samples: Integers) -> Iterator[tuple[str, Results]]:
+    """Of each parameter that can be found in traces."""
+    plain = values.plain.iloc[samples]
+    qualified = values.qualified[values.qualified["sample"].isin(samples)].set_index("sample")
+    for code in TRACE if len(samples) else ():
+        own = qualified[qualified["parameter"] == code].reindex(samples)
+        value = np.fmax(measured(plain, code), own["bound"].to_numpy())
+        qualifier = pd.Index(QUALIFIERS).get_indexer(pd.Index(own["qualifier"].fillna("")))
+        yield code, Results(value, qualifier)
 
 
 def duplicate_findings(
-    samples: pd.DataFrame, plain_values: pd.DataFrame, limit_pct: float
+    samples: pd.DataFrame, values: Values, limit_pct: float
 ) -> Iterator[pd.DataFrame]:
     """Both bottles are flagged, since nothing tells which of them is wrong."""
     visits = samples[["campaign", "site", "point", "earliest", "kind", "sample"]]
@@ -30,27 +36,43 @@ def duplicate_findings(
         gap=(pairs["earliest_x"] - pairs["earliest_y"]).abs(),
     )
     pairs = pairs.sort_values(["elsewhere", "gap"], kind="stable").drop_duplicates("sample_x")
-    ours, theirs = pairs["sample_x"].to_numpy(), pairs["sample_y"].to_numpy()
-    for code, noise in _NOISE.items() if len(pairs) else ():
-        values = measured(plain_values, code)
-        gap = np.abs(values[ours] - values[theirs])
-        gap_pct = 200 * gap / np.maximum(values[ours] + values[theirs], noise)
-        far = (gap > noise) & (gap_pct > limit_pct)
-        for one, other in ((ours[far], theirs[far]), (theirs[far], ours[far])) if far.any() else ():
-            yield findings(
-                one,
-                "duplicate_differs",
-                "flag",
-                code,
-                value=rounded(values[one], 5),
-                other_value=rounded(values[other], 5),
-                difference_pct=gap_pct[far].round(),
-            )
+    bottles = pairs[["sample_x", "sample_y"]].to_numpy().ravel()
+    partners = np.arange(len(bottles)) ^ 1
+    for code, own in _results(values, bottles):
+        above_pct = excess_pct(own, own[partners], code)
+        gap_pct = np.maximum(above_pct, above_pct[partners])
+        if (far := gap_pct > limit_pct).any():
+            shown = own[far].shown() | own[partners[far]].shown("other_")
+            shown["difference_pct"] = gap_pct[far].round()
+            yield findings(bottles[far], "duplicate_differs", "flag", code, **shown)
 
 
-def blank_findings(blanks: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    for code, noise in _NOISE.items():
-        values = blanks.get(PARAMETERS[code].column, pd.Series())
-        if len(found := values[values > noise]):
-            shown = rounded(found.to_numpy(), 5)
-            yield findings(found.index, "blank_contaminated", "flag", code, value=shown)
+def blank_findings(blanks: Integers, values: Values) -> Iterator[pd.DataFrame]:
+    """Every blank gets a finding, since a clean one is evidence too."""
+    checked, is_clean = np.zeros(len(blanks), dtype=np.int64), np.ones(len(blanks), dtype=bool)
+    for code, own in _results(values, blanks):
+        checked += np.isfinite(own.value) | (own.qualifier == BELOW)
+        if (found := own.least > TRACE[code]).any():
+            yield findings(blanks[found], "blank_contaminated", "flag", code, **own[found].shown())
+            is_clean &= ~found
+    is_clean &= checked > 0
+    yield findings(blanks[is_clean], "blank_clean", "note", count=checked[is_clean])
+    yield findings(blanks[checked == 0], "blank_empty", "note")
+
+
+def blanks_without_results(records: pd.DataFrame) -> pd.DataFrame:
+    """Rows of findings for the blanks that make no sample, in the campaign of their neighbours."""
+    is_empty = (records["kind"] == "blank") & ~records["has_results"]
+    near = records[records["delivery_id"].isin(records["delivery_id"][is_empty])]
+    campaigns = near["campaign"].groupby(near["delivery_id"])
+    blanks = near.assign(campaign=campaigns.ffill().fillna(campaigns.bfill()))[is_empty[near.index]]
+    blanks = blanks.dropna(subset="campaign")
+    return blanks[["site", "campaign", "file"]].assign(
+        sample_id=None,
+        check="blank_empty",
+        severity="note",
+        parameter=None,
+        arguments="{}",
+        sheet=blanks["sheet"].replace("", None),
+        cell=list(map(cell_name, blanks["row_no"], blanks["column_no"])),
+    )

@@ -29,7 +29,7 @@ COLUMNS = [PARAMETERS[code].column for code in CODES]
 
 # In natural logarithms: what is assumed of a network too small to show its own scatter, the least
 # that is ever assumed, and the shift of a whole column that points to its unit.
-_ASSUMED_SCATTER, _LEAST_SCATTER, _COLUMN_SHIFT = 0.4, 0.2, np.log(3)
+_ASSUMED_SCATTER, LEAST_SCATTER, _COLUMN_SHIFT = 0.4, 0.2, np.log(3)
 _SITES_FOR_SCATTER = 8
 
 
@@ -88,7 +88,7 @@ class Memory:
         changes = logs(values) - usual
         enough = np.isfinite(changes).sum(axis=0) >= _SITES_FOR_SCATTER
         shift = np.where(enough, median(changes), 0)
-        scatter = np.maximum(robust_spread(changes - shift), _LEAST_SCATTER)
+        scatter = np.maximum(robust_spread(changes - shift), LEAST_SCATTER)
         return Expected(usual, shift, np.where(enough, scatter, _ASSUMED_SCATTER))
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from hydro_tasks.quality.campaigns import identify_campaigns, order_campaigns
+from hydro_tasks.quality.field_controls import blanks_without_results
 from hydro_tasks.quality.near_names import near_matches
 from hydro_tasks.quality.places import check_coordinates
 from hydro_tasks.quality.questions import ask
@@ -41,6 +42,7 @@ class Network:
     site_names: pd.DataFrame
     campaigns: pd.DataFrame
     questions: pd.DataFrame
+    empty_blanks: pd.DataFrame  # their findings
 
 
 def _fingerprints(network: Network, seed: str) -> list[str]:
@@ -121,6 +123,7 @@ def lay_out(facts: Facts, settings: Settings, inputs: str, strict: bool) -> Netw
     measured: dict[Any, frozenset[str]] = {s: frozenset(own) for s, own in sheets["subject"]}
     questions = ask(sampled, sites, register, measured)
     sites["retired"] = sites.pop("retired_after").notna()
-    network = Network(sampled, sites, site_names(register, facts.decisions), campaigns, questions)
+    names, blanks = site_names(register, facts.decisions), blanks_without_results(records)
+    network = Network(sampled, sites, names, campaigns, questions, blanks)
     network.campaigns["fingerprint"] = _fingerprints(network, inputs)
     return network

@@ -21,12 +21,14 @@ _METHODS = [*([code] for code in MAJOR_IONS), *_SIDES]
 _SIGNS = np.where(IS_CATION, 1, -1)
 
 
-def _biased(values: Floats, codes: list[str], factor: Floats, model: Plausibility) -> Floats:
+def _biased(
+    values: Floats, codes: list[str], factor: Floats, model: Plausibility, at_most: float = np.inf
+) -> Floats:
     possible = factor > 0
     factor = np.where(possible, factor, 1)
     unbiased = values * np.where(np.isin(CODES, codes), factor[:, None], 1)
     rarity = _BIAS_RARITY + student((np.log(factor) / _USUAL_BIAS) ** 2)
-    return np.where(possible, model.own_cost(unbiased) + rarity, np.inf)
+    return np.where(possible, model.own_cost(unbiased) + np.minimum(rarity, at_most), np.inf)
 
 
 def cost_without_slip(values: Floats, model: Plausibility) -> Floats:
@@ -47,7 +49,10 @@ def cost_without_slip(values: Floats, model: Plausibility) -> Floats:
         whole[:, 1] += np.log1p(np.abs(excess_meq_l) / (cations + anions))
     mended = model.disagreement(misfits) - model.disagreement(whole)
     costs.append(costs[0] - mended + _UNMEASURED_RARITY + (share / _USUAL_UNMEASURED) ** 2 / 2)
-    for column, code in enumerate(("ec", "th", "tds"), 1):
-        off = misfits[:, column] - model.centre[column]
-        costs.append(_biased(values, [code], np.exp(off if code == "ec" else -off), model))
+    to_ec, to_hardness, to_tds = np.exp((misfits - model.centre).T[1:])
+    costs.append(_biased(values, ["ec"], to_ec, model))
+    # Where hardness or TDS often has nothing to do with the ions, some is ten times off by chance.
+    for code, off, stray in zip(("th", "tds"), (to_hardness, to_tds), model.stray[2:], strict=True):
+        at_most = _BIAS_RARITY - np.log(stray) if stray else np.inf
+        costs.append(_biased(values, [code], 1 / off, model, at_most))
     return np.asarray(np.fmin.reduce(costs))

@@ -37,6 +37,7 @@ _ION_PRIOR = np.array(
 )
 _PRIOR_WEIGHT_SAMPLES = 10
 _TAILS = 4.0
+_STRAY_SIGMAS = 4.0
 # In water more dilute than this, the error of an analysis no longer shrinks with its sum.
 _LEAST_SUM_MEQ_L = 2.0
 
@@ -76,6 +77,7 @@ def student(squares: Floats, dimensions: float = 1) -> Floats:
 class Plausibility:
     centre: Floats
     spread: Floats
+    stray: Floats  # the share of the campaign's analyses that are far from the centre
     ion_mean: Floats
     ion_precision: Floats
     expected: history.Expected
@@ -89,6 +91,10 @@ class Plausibility:
         enough = np.isfinite(own).sum(axis=0) >= _PRIOR_WEIGHT_SAMPLES
         centre = np.where(enough, history.median(own), _RESIDUAL_PRIOR[0])
         spread = np.maximum(history.robust_spread(own - centre), _RESIDUAL_PRIOR[2])
+        spread = np.where(enough, spread, _RESIDUAL_PRIOR[1])
+        # The analysis in question is one of the strays, and does not count as its own precedent.
+        strays = np.maximum((np.abs(misfits - centre) > _STRAY_SIGMAS * spread).sum(axis=0) - 1, 0)
+        stray = strays / (np.isfinite(misfits).sum(axis=0) + _PRIOR_WEIGHT_SAMPLES)
 
         measured = np.isfinite(values[:, :_FOLLOWED]).any(axis=0)
         logs = history.logs(values[sound, :_FOLLOWED])
@@ -103,7 +109,7 @@ class Plausibility:
         precision[np.ix_(measured, measured)] = np.linalg.inv(
             covariance[np.ix_(measured, measured)]
         )
-        return cls(centre, np.where(enough, spread, _RESIDUAL_PRIOR[1]), mean, precision, expected)
+        return cls(centre, spread, stray, mean, precision, expected)
 
     def disagreement(self, misfits: Floats) -> Floats:
         """The part of the cost that comes from what an analysis says twice: its `residuals`."""

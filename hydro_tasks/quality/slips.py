@@ -17,11 +17,17 @@ _STEADY = _CODES.isin([*MAJOR_IONS, "ec"])
 # The most that a well's other samples add to a suspect's lead. One further behind is not kept.
 MOST_SUPPORT = 6.0
 # A corrected value disagrees with the well past this many standard changes.
-_AGREES_WITHIN_SIGMAS = 3.0
+_AGREES_WITHIN_SIGMAS = 2.5
 
 
 def _logs(values: Floats, codes: "pd.Index[str]") -> Floats:
     return np.asarray(np.log(np.maximum(values, 0) + codes.map(_FLOORS).to_numpy(np.float64)))
+
+
+def _spread(of_campaign: Floats, of_untouched: Floats) -> Floats:
+    """A well whose untouched ions have kept still says more about the one in question."""
+    between = np.sqrt(of_campaign * np.where(np.isnan(of_untouched), of_campaign, of_untouched))
+    return np.asarray(np.fmax(np.fmax(between, of_untouched), history.LEAST_SCATTER))
 
 
 def named(suspects: pd.DataFrame) -> pd.DataFrame:
@@ -33,8 +39,9 @@ def named(suspects: pd.DataFrame) -> pd.DataFrame:
         _logs(suspects[[prefix + column for column in COLUMNS]].to_numpy(np.float64), _CODES)
         for prefix in ("", "usual_")
     )
-    # A well whose untouched ions have moved as well says less about the one in question.
-    untouched = _STEADY & (suspects[["moves", "other"]].to_numpy()[..., None] != _CODES.to_numpy()).all(1)
+    untouched = _STEADY & (
+        suspects[["moves", "other"]].to_numpy()[..., None] != _CODES.to_numpy()
+    ).all(1)
     moved = history.robust_spread(np.where(untouched, own - usual, np.nan).T)
     support, agrees = np.zeros(len(suspects)), np.ones(len(suspects), dtype=bool)
     for code, scatter, *ends in (
@@ -44,10 +51,12 @@ def named(suspects: pd.DataFrame) -> pd.DataFrame:
         rows = np.flatnonzero(suspects[code] != "")
         these, codes = suspects.iloc[rows], pd.Index(suspects[code].iloc[rows])
         level = usual[rows, _CODES.get_indexer(codes)]
-        spread = np.fmax(these[scatter].to_numpy(), moved[rows])
+        spread = _spread(these[scatter].to_numpy(), moved[rows])
         before, after = (np.abs(_logs(these[e].to_numpy(), codes) - level) / spread for e in ends)
         support[rows] += student(before**2) - student(after**2)
         agrees[rows] &= ~(after > _AGREES_WITHIN_SIGMAS)
-    lead = suspects["lead"] + np.minimum(support, MOST_SUPPORT)
+    # Hardness and TDS can be wrong by any amount, which a well's history cannot tell from a slip.
+    most = np.where(suspects["moves"].isin(history.CODES), MOST_SUPPORT, 0)
+    lead = suspects["lead"] + np.minimum(support, most)
     standing = suspects.assign(lead=lead)[agrees & (lead > 0)]
     return standing.sort_values("lead", ascending=False, kind="stable").drop_duplicates("sample_id")

@@ -123,7 +123,8 @@ def validate(
         if "unexpected_index_list" not in result.result:
             raise _unusable(entry, "it must test a column of the samples table, row by row")
         rows = np.array(result.result["unexpected_index_list"], dtype=np.int64)
-        if len(rows):
+        # With `mostly`, an expectation succeeds though some rows fail.
+        if len(rows) and not result.success:
             failures.append(Failure(entry["meta"], rows))
     return failures
 

@@ -113,6 +113,9 @@ CREATE TABLE derived.suspected_slips AS FROM derived.campaign_findings, (
 
 CREATE TABLE derived.named_slips AS FROM derived.campaign_findings;
 
+-- The findings about blanks that have no result, and so make no sample.
+CREATE TABLE derived.empty_blanks AS FROM derived.campaign_findings;
+
 -- A failed balance points at the cell of its named slip.
 CREATE VIEW derived.findings AS
 SELECT * EXCLUDE (slip, points) REPLACE (
@@ -126,7 +129,8 @@ FROM (
     FROM derived.campaign_findings AS found LEFT JOIN derived.named_slips AS slip USING (sample_id)
     WHERE found."check" <> 'no_single_slip' OR slip.cell IS NULL
 )
-UNION ALL FROM derived.named_slips;
+UNION ALL FROM derived.named_slips
+UNION ALL FROM derived.empty_blanks;
 
 -- The one sample that stands for a site in a campaign: for indices and models, never for alerts.
 CREATE VIEW derived.site_samples AS

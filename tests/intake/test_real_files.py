@@ -30,7 +30,6 @@ NOT_YET = {
     "companion-columns.csv": "a unit column beside an analyte is not read",
     "crosstab-with-qc-block.csv": "sample labels right of the units are not found",
     "detected-below.csv": "words around a limit are not read",
-    "dissolved-over-total.csv": "a part above its whole is not flagged",
     "four-header-rows.csv": "four stacked header rows are not read",
     "hubeau.csv": "Hub'Eau's headers and remark codes are not known",
     "kobo-groups.csv": "group prefixes in headers are not known",

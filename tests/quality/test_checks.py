@@ -23,9 +23,9 @@ def found(seen, check):
 
 FAULTS = {
     "sound": ({}, "accepted", set()),
-    "imbalance": ({"Cl (mg/L)": 500}, "held", {"ion_balance"}),
+    "imbalance": ({"Cl (mg/L)": 500}, "held", {"ion_balance", "no_single_slip"}),
     "inside the limit": ({"Cl (mg/L)": 450}, "accepted", set()),
-    "EC far off": ({"EC (µS/cm)": 700}, "held", {"ion_sum_against_ec"}),
+    "EC far off": ({"EC (µS/cm)": 700}, "held", {"ion_sum_against_ec", "no_single_slip"}),
     "EC somewhat off": ({"EC (µS/cm)": 1300}, "flagged", {"ion_sum_against_ec"}),
     "incomplete": ({"SO4 (mg/L)": None}, "accepted", {"ion_balance_not_checked"}),
     "impossible": ({"pH": 15}, "flagged", {"impossible"}),
@@ -60,7 +60,7 @@ def faulty():
 @pytest.mark.parametrize("name", FAULTS)
 def test_each_fault_gives_its_finding_and_status(faulty, name):
     checks = faulty.findings["check"][faulty.findings["site"] == name]
-    assert {check for check in checks if not check.startswith("likely")} == FAULTS[name][2]
+    assert set(checks) == FAULTS[name][2]
     assert faulty.samples.set_index("site")["status"][name] == FAULTS[name][1]
 
 
