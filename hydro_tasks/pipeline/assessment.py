@@ -27,8 +27,8 @@ _STAGE = "samples"
 # Campaigns are checked together up to this size: enough to be quick, and little enough for memory.
 _RECORDS_PER_BATCH = 100_000
 _CAMPAIGN_TABLES = (
-    "samples", "campaign_findings", "suspected_slips", "qualified_values", "record_samples",
-    "result_marks",
+    "samples", "campaign_findings", "suspected_slips", "named_slips", "qualified_values",
+    "record_samples", "result_marks",
 )  # fmt: skip
 
 
@@ -108,17 +108,21 @@ def assess(store: Store, project: Project, beside: Known | None = None) -> None:
     tables["empty_blanks"] = network.empty_blanks
     with store.transaction():
         samples.replace_tables(store, tables | {"campaigns": network.campaigns})
-        _rebuild(store, network.records, series, rules)
-        _name_slips(store)
+        stale = derived.stale_campaigns(store, _STAGE, "")
+        _rebuild(store, stale, network.records, series, rules)
+        _name_slips(store, len(network.campaigns) - len(stale))
         adopt_sites(store)
         samples.mark_assessed(store, version)
 
 
-def _name_slips(store: Store) -> None:
+def _name_slips(store: Store, unchanged: int) -> None:
+    """The one step that looks at later campaigns. `unchanged` counts those that were not stale."""
     from hydro_tasks.quality.history import SAMPLES_REMEMBERED
     from hydro_tasks.quality.slips import COLUMNS, named
 
-    slips.keep_named(store, named(slips.suspects(store, COLUMNS, SAMPLES_REMEMBERED)))
+    suspects = slips.open_suspects(store, unchanged, COLUMNS, SAMPLES_REMEMBERED)
+    if len(suspects):
+        slips.keep_verdicts(store, suspects, named(suspects))
 
 
 def _batches(records: "pd.DataFrame", stale: list[str]) -> list["Integers"]:
@@ -131,14 +135,15 @@ def _batches(records: "pd.DataFrame", stale: list[str]) -> list["Integers"]:
     return [np.concatenate([rows_of[name] for _, name in part]) for _, part in parts]
 
 
-def _rebuild(store: Store, records: "pd.DataFrame", series: "pd.DataFrame", rules: "Rules") -> None:
+def _rebuild(
+    store: Store, stale: list[str], records: "pd.DataFrame", series: "pd.DataFrame", rules: "Rules"
+) -> None:
     import pandas as pd
 
     from hydro_tasks.quality import history
     from hydro_tasks.quality.assessment import assess_batch
     from hydro_tasks.quality.samples import assemble
 
-    stale = derived.stale_campaigns(store, _STAGE, "")
     derived.replace_campaigns(
         store, _STAGE, "", stale, dict.fromkeys(_CAMPAIGN_TABLES, pd.DataFrame())
     )

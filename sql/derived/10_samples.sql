@@ -98,7 +98,7 @@ CREATE TABLE derived.campaign_findings (
 );
 
 -- Slips that might explain a sample, a few for each. Later samples have their say in which one is
--- named, so that is decided last and afresh, and makes no campaign stale.
+-- named, so that is decided last, and makes no campaign stale.
 CREATE TABLE derived.suspected_slips AS FROM derived.campaign_findings, (
     SELECT
         NULL::DOUBLE AS lead,  -- how far it is past being named, without the well's other samples
@@ -108,7 +108,8 @@ CREATE TABLE derived.suspected_slips AS FROM derived.campaign_findings, (
         NULL::DOUBLE AS after,
         NULL::DOUBLE AS scatter,  -- the campaign's standard changes of the two, as logarithms
         NULL::DOUBLE AS other_scatter,
-        NULL::VARCHAR AS status_without  -- the sample's, if no slip is named
+        NULL::VARCHAR AS status_without,  -- the sample's, if no slip is named
+        NULL::INTEGER AS reach  -- the last campaign_order that has a say; NULL if any later one has
 );
 
 CREATE TABLE derived.named_slips AS FROM derived.campaign_findings;

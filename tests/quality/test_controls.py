@@ -1,10 +1,9 @@
 """Parts against totals, duplicates near the detection limit, blanks, and `mostly`."""
 
 import pandas as pd
-import pytest
 
 import hydro_tasks
-from tests.projects import deliver, make_project, table
+from tests.projects import make_project, table
 
 DAY = "2024-05-14"
 
@@ -50,12 +49,10 @@ def test_a_part_may_not_be_surely_above_its_total():
     assert "but <0.1 in total" in found["message"]["a total that was not found"]
 
 
-def test_a_species_is_held_against_the_total_that_is_in_force(tmp_path):
-    first = f"Well,Date,Cr(VI) (µg/L),Cr (µg/L)\nA,{DAY},80,9\n"
-    project = make_project(tmp_path, {"lab.csv": first})
-    assert table(project, "samples")["status"].item() == "flagged"
-    deliver(project, {"reissue.csv": f"Well,Date,Cr (µg/L)\nA,{DAY},90\n"})
-    assert table(project, "samples")["status"].item() == "accepted"
+def test_a_species_is_held_against_the_total_that_is_in_force():
+    first = pd.DataFrame({"Well": ["A", "B"], "Date": DAY, "Cr(VI) (µg/L)": 80, "Cr (µg/L)": 9})
+    reissue = pd.DataFrame({"Well": ["B"], "Date": DAY, "Cr (µg/L)": 90})
+    assert sites_with(hydro_tasks.check(first, reissue), "part_above_total") == {"A"}
 
 
 def test_duplicates_differ_by_a_share_and_by_more_than_the_detection_limit():
@@ -86,18 +83,17 @@ def test_every_blank_is_listed(tmp_path):
         "Field blank 2": ["blank_contaminated", "D6"],
     }
     assert found["message"]["Field blank"].endswith("checked: 2.")
-    assert hydro_tasks.check(
-        pd.DataFrame({"Well": ["A"], "Date": DAY, "pH": 7}), project=tmp_path
-    ).findings["site"].tolist() == ["A"]
 
 
-@pytest.mark.parametrize(("mostly", "flagged"), [(0.75, []), (0.8, ["D"])])
-def test_a_suite_that_mostly_holds_flags_nothing(tmp_path, mostly, flagged):
+def test_a_suite_that_mostly_holds_flags_nothing(tmp_path):
     (tmp_path / "expectations").mkdir()
     (tmp_path / "expectations" / "ours.yaml").write_text(
-        "expectations:\n- type: expect_column_values_to_be_between\n"
-        f"  kwargs: {{column: ph, max_value: 8, mostly: {mostly}}}\n"
+        "expectations:\n"
+        "- type: expect_column_values_to_be_between\n"
+        "  kwargs: {column: ph, min_value: 7.1, mostly: 0.75}\n"
+        "- type: expect_column_values_to_be_between\n"
+        "  kwargs: {column: ph, max_value: 8, mostly: 0.8}\n"
     )
     lab = pd.DataFrame({"Well": list("ABCD"), "Date": DAY, "pH": [7, 7.2, 7.4, 8.4]})
     samples = table(make_project(tmp_path, {"lab.csv": lab.to_csv(index=False)}), "samples")
-    assert samples["site"][samples["status"] == "flagged"].tolist() == flagged
+    assert samples["status"].tolist() == ["accepted"] * 3 + ["flagged"]

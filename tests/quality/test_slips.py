@@ -73,18 +73,20 @@ def test_later_samples_take_a_suggestion_back_without_a_rebuild(tmp_path):
     assert verdicts(table(project, "findings")) == slip
 
 
-def test_campaigns_one_by_one_equal_all_at_once_and_so_do_statuses(tmp_path):
+def test_campaigns_one_by_one_equal_all_at_once_and_so_do_statuses(tmp_path, monkeypatch):
+    # With one neighbour, the first campaign's verdicts are out of the third one's reach.
+    monkeypatch.setattr("hydro_tasks.quality.history.SAMPLES_REMEMBERED", 1)
     network = synthetic_network(wells=40)
     # Too small a slip for any check, and with no earlier sample for it to jump from.
     network.loc[SMALL_SLIP, "SO4 (mg/L)"] /= 10
     network.loc[[3, 45], "Na (mg/L)"] *= 10
     network.loc[50, "Cl (mg/L)"] *= 0.5
-    files = {f"{n}.csv": network[40 * n : 40 * n + 40].to_csv(index=False) for n in range(2)}
+    files = {f"{n}.csv": network[40 * n : 40 * n + 40].to_csv(index=False) for n in range(3)}
     stepwise, statuses = make_project(tmp_path / "stepwise"), []
     for name, content in files.items():
         deliver(stepwise, {name: content})
         statuses.append(table(stepwise, "samples")["status"][SMALL_SLIP])
-    assert statuses == ["accepted", "flagged"]
+    assert statuses == ["accepted", "flagged", "flagged"]
     at_once = make_project(tmp_path / "at_once", files)
     for name in ("samples", "findings", "campaigns"):
         pd.testing.assert_frame_equal(table(stepwise, name), table(at_once, name))
