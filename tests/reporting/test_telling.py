@@ -23,7 +23,9 @@ def test_what_came_and_went_is_told_once_and_by_name_however_many(tmp_path):
     [mail] = network.run(NITRATE + spikes)
     assert mail["Subject"].startswith("14 wells were over a limit")
     assert ALL_CLEAR not in body(mail) + network.report.read_text("utf-8")
-    [listed] = [part.get_content() for part in mail.iter_attachments() if part.get_filename() == "news.csv"]
+    [listed] = [
+        part.get_content() for part in mail.iter_attachments() if part.get_filename() == "news.csv"
+    ]
     assert [well for well in wells if f"{well}" not in listed] == []
     [later] = network.run(NITRATE + "Well00,2025-12-10,5\n")
     assert ALL_CLEAR in body(later) and "Well0" not in body(later)
@@ -85,8 +87,9 @@ def test_a_sheet_that_was_not_read_is_named(tmp_path):
 
 
 def test_an_uncovered_alert_goes_to_the_operator_and_is_a_problem(tmp_path):
-    settings = f'service.operators = ["{IT}"]\nmail.recipients = [{{address = "{ANA}", groups = ["East"]}}]'
-    network = Network(tmp_path, settings + "\nservice.overdue_after_days = 0")
+    settings = f"""service = {{operators = ["{IT}"], overdue_after_days = 0}}
+        mail.recipients = [{{address = "{ANA}", groups = ["East"]}}]"""
+    network = Network(tmp_path, settings)
     network.run(TWO_GROUPS)
     assert "Marsh [New]" in network.told(IT)
     assert "Orchard" not in network.told(IT, attachments=True)
