@@ -26,10 +26,14 @@ FILES = {f"{n}.csv": NETWORK[9 * n : 9 * n + 9].to_csv(index=False) for n in ran
 FILES["reissue.csv"] = NETWORK[:4].assign(**{"NO3 (mg/L)": 70}).to_csv(index=False)
 FILES["sites.csv"] = "Well,Use\nW01,irrigation\nW02,irrigation\n"
 DECISIONS = {
-    "release": lambda store: decisions.release(store, ["W02"], None, None, "checked", False),
-    "correct": lambda store: decisions.correct(store, "W03", "2023-02", "cl", "900", "rerun"),
-    "withdraw": lambda store: decisions.withdraw(store, "0.csv", "wrong network", False),
-    "swap": lambda store: decisions.swap(store, "2.csv", "ca", "mg", "mislabelled"),
+    "release": lambda store: decisions.release(
+        Signed(store, "checked"), ["W02"], None, None, False
+    ),
+    "correct": lambda store: decisions.correct(
+        Signed(store, "checked"), "W03", "2023-02", "cl", "900"
+    ),
+    "withdraw": lambda store: decisions.withdraw(Signed(store, "checked"), "0.csv", False),
+    "swap": lambda store: decisions.swap(Signed(store, "checked"), "2.csv", "ca", "mg"),
 }
 
 
