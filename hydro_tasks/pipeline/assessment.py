@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from hydro_tasks.pipeline.reading import read_again
 from hydro_tasks.progress import progress
 from hydro_tasks.settings.project import Project
-from hydro_tasks.store import derived, samples
+from hydro_tasks.store import derived, samples, slips
 from hydro_tasks.store.adoption import adopt_sites
 from hydro_tasks.store.clerk import Clerk
 from hydro_tasks.store.database import Store
@@ -26,7 +26,10 @@ if TYPE_CHECKING:
 _STAGE = "samples"
 # Campaigns are checked together up to this size: enough to be quick, and little enough for memory.
 _RECORDS_PER_BATCH = 100_000
-_CAMPAIGN_TABLES = ("samples", "findings", "qualified_values", "record_samples", "result_marks")
+_CAMPAIGN_TABLES = (
+    "samples", "campaign_findings", "suspected_slips", "named_slips", "qualified_values",
+    "record_samples", "result_marks",
+)  # fmt: skip
 
 
 def own_suites(root: Path) -> dict[str, str]:
@@ -102,11 +105,24 @@ def assess(store: Store, project: Project, beside: Known | None = None) -> None:
     rules, series = Rules(project.settings, own, facts.decisions, network.questions), facts.series
     del facts  # Its records are as large as the network's.
     tables = {"sites": network.sites, "site_names": network.site_names, "series": series}
+    tables["empty_blanks"] = network.empty_blanks
     with store.transaction():
         samples.replace_tables(store, tables | {"campaigns": network.campaigns})
-        _rebuild(store, network.records, series, rules)
+        stale = derived.stale_campaigns(store, _STAGE, "")
+        _rebuild(store, stale, network.records, series, rules)
+        _name_slips(store, len(network.campaigns) - len(stale))
         adopt_sites(store)
         samples.mark_assessed(store, version)
+
+
+def _name_slips(store: Store, unchanged: int) -> None:
+    """The one step that looks at later campaigns. `unchanged` counts those that were not stale."""
+    from hydro_tasks.quality.history import SAMPLES_REMEMBERED
+    from hydro_tasks.quality.slips import COLUMNS, named
+
+    suspects = slips.open_suspects(store, unchanged, COLUMNS, SAMPLES_REMEMBERED)
+    if len(suspects):
+        slips.keep_verdicts(store, suspects, named(suspects))
 
 
 def _batches(records: "pd.DataFrame", stale: list[str]) -> list["Integers"]:
@@ -119,14 +135,15 @@ def _batches(records: "pd.DataFrame", stale: list[str]) -> list["Integers"]:
     return [np.concatenate([rows_of[name] for _, name in part]) for _, part in parts]
 
 
-def _rebuild(store: Store, records: "pd.DataFrame", series: "pd.DataFrame", rules: "Rules") -> None:
+def _rebuild(
+    store: Store, stale: list[str], records: "pd.DataFrame", series: "pd.DataFrame", rules: "Rules"
+) -> None:
     import pandas as pd
 
     from hydro_tasks.quality import history
     from hydro_tasks.quality.assessment import assess_batch
     from hydro_tasks.quality.samples import assemble
 
-    stale = derived.stale_campaigns(store, _STAGE, "")
     derived.replace_campaigns(
         store, _STAGE, "", stale, dict.fromkeys(_CAMPAIGN_TABLES, pd.DataFrame())
     )
