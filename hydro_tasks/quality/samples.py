@@ -89,6 +89,7 @@ def assemble(
     value = results["number"].to_numpy() * factor + shift
     keys = series.groupby(["subject", "part", "in_field"]).ngroup().to_numpy()[of_series]
     measured = pd.DataFrame({"record": results["record"], "key": keys, "value": value})
+    measured["qualifier"] = results["qualifier"]
     records = number_samples(records, measured if counts.all() else measured[counts])
     samples, sample = _samples(records), records["sample"].to_numpy()[results["record"]]
     results = results.assign(sample=sample, value=value)

@@ -4,6 +4,7 @@ Records join where they complete each other, or where a later file gives the sam
 In any doubt they stay apart, since joining lets one value replace another.
 """
 
+from collections.abc import Callable
 from itertools import combinations, groupby
 from operator import attrgetter
 from typing import NamedTuple
@@ -13,6 +14,7 @@ import pandas as pd
 
 from hydro_tasks.catalog.parameters import MAJOR_IONS
 from hydro_tasks.records.arrays import Booleans
+from hydro_tasks.records.delivery import BELOW, PLAIN
 
 _DAY = ["order", "site_no", "visit_day", "kind"]
 # Filling the bottles and taking the readings of one visit does not take longer than this.
@@ -21,24 +23,44 @@ _LONGEST_VISIT_S = 3 * 3600
 _MOST_VISITS_A_DAY = 50
 
 
+_Value = tuple[float, int]  # with its qualifier
+_UNREADABLE: _Value = (-np.inf, PLAIN)
+
+
 class _Record(NamedTuple):
     row: int
     sheet: int
     point: str
     time_s: float
     bottle: str
-    values: dict[int, float]  # by what was measured, and how
+    visit: int  # the same for the same point and hour
+    values: dict[int, _Value]  # by what was measured, and how
 
     def shared(self, other: "_Record") -> set[int]:
         return self.values.keys() & other.values.keys()
 
-    def agreement(self, other: "_Record") -> float:
-        """The share of what both measured that has the same value in both."""
-        same = [self.values[key] == other.values[key] for key in self.shared(other)]
-        return sum(same) / len(same) if same else 0
+    def pairs(self, other: "_Record") -> list[tuple[_Value, _Value]]:
+        """The two values of all that can be read in both."""
+        both = ((self.values[key], other.values[key]) for key in self.shared(other))
+        return [pair for pair in both if _UNREADABLE not in pair]
 
 
 _Sample = list[_Record]
+
+
+def _visit(sample: _Sample) -> int:
+    """That of its most exact record."""
+    return min(sample, key=lambda record: (not record.point, np.isnan(record.time_s))).visit
+
+
+def _same_values(record: _Record, sample: _Sample) -> bool:
+    return any(pairs and all(a == b for a, b in pairs) for pairs in map(record.pairs, sample))
+
+
+def _mostly_same_values(record: _Record, sample: _Sample) -> bool:
+    """Equal non-detects do not count, since any two samples have them."""
+    same = ([a == b for a, b in record.pairs(other) if a != b or a[1] != BELOW] for other in sample)
+    return any(2 * sum(own) > len(own) for own in same)
 
 
 def _same_bottle(record: _Record, sample: _Sample) -> bool:
@@ -66,19 +88,43 @@ def _completes(record: _Record, sample: _Sample) -> bool:
     )
 
 
-def _add_sheet(samples: list[_Sample], records: list[_Record]) -> None:
-    """Give each record of one sheet and visit to the sample that it repeats or completes."""
-    for repeats in (_same_bottle, lambda new, old: max(map(new.agreement, old)) > 0.5):
-        for record in records.copy():
-            for sample in samples:
-                if _may_reissue(record, sample) and repeats(record, sample):
-                    sample.append(record)
-                    records.remove(record)
-                    break
-    # With no id or value to go by, only as many new records as old ones can be told apart.
+def _at_visit(record: _Record, sample: _Sample) -> bool:
+    return record.visit == _visit(sample)
+
+
+def _may_be_at_point(record: _Record, sample: _Sample) -> bool:
+    return len({other.point for other in (record, *sample)} - {""}) < 2
+
+
+def _may_be_at_visit(record: _Record, sample: _Sample) -> bool:
+    other_hour = any(abs(record.time_s - other.time_s) > 0 for other in sample)
+    return not other_hour and _may_be_at_point(record, sample)
+
+
+_Test = Callable[[_Record, _Sample], bool]
+# Where a sample must be, and what must be the same, for a record to repeat it. The surest is first.
+_SIGNS_OF_A_REISSUE: tuple[tuple[_Test, _Test], ...] = (
+    (_at_visit, _same_bottle),
+    (_may_be_at_point, _same_bottle),
+    (_at_visit, _same_values),
+    (_may_be_at_visit, _same_values),
+    (_at_visit, _mostly_same_values),
+)
+
+
+def _add_to_visit(samples: list[_Sample], records: list[_Record]) -> list[_Sample]:
+    """Place a visit's records that no id or value ties to a sample. Gives the new samples."""
+    # Only as many new records as old ones can be told apart.
     unmatched = [r for r in records if any(_may_reissue(r, sample) for sample in samples)]
     waiting = [sample for sample in samples if any(_may_reissue(r, sample) for r in unmatched)]
-    in_order = len(unmatched) == len(waiting)
+    # The order says nothing where an id shows that the two lists are of other bottles.
+    in_order = len(unmatched) == len(waiting) and not any(
+        len({new.bottle, old.bottle} - {""}) > 1 and new.shared(old)
+        for new in unmatched
+        for sample in waiting
+        for old in sample
+    )
+    known = len(samples)
     for record in records:
         fitting = [s for s in waiting if in_order and _may_reissue(record, s)]
         fitting += [s for s in samples if _same_bottle(record, s) and _completes(record, s)]
@@ -87,38 +133,58 @@ def _add_sheet(samples: list[_Sample], records: list[_Record]) -> None:
             fitting[0].append(record)
         else:
             samples.append([record])
+    return samples[known:]
+
+
+def _add_sheet(samples: list[_Sample], records: list[_Record]) -> None:
+    """Give each record of one sheet and day to the sample that it repeats or completes."""
+    for is_there, repeats in _SIGNS_OF_A_REISSUE if samples else ():
+        for record in records.copy():
+            found = [
+                s
+                for s in samples
+                if is_there(record, s) and _may_reissue(record, s) and repeats(record, s)
+            ]
+            # Between samples that the record repeats in full at one visit, the choice is harmless.
+            if len(found) == 1 or (
+                repeats is not _mostly_same_values and len(set(map(_visit, found))) == 1
+            ):
+                found[0].append(record)
+                records.remove(record)
+    for visit, own in groupby(records, attrgetter("visit")):
+        samples += _add_to_visit([s for s in samples if _visit(s) == visit], list(own))
 
 
 def _fit(one: _Sample, other: _Sample) -> bool:
-    """Whether two samples, of which one lacks the hour or the point, can be the same."""
-    first, second = one[0], other[0]
-    if len({first.point, second.point} - {""}) > 1:
-        return False
-    if all(_may_reissue(r, other) and _same_bottle(r, other) for r in one):
-        return True
-    gap_s = abs(first.time_s - second.time_s)
-    repeated = not gap_s > 0 and all(
-        _may_reissue(r, other) and max(map(r.agreement, other)) == 1 for r in one
+    """Whether two samples of different hours, or one with no point, complete each other."""
+    return not any(
+        r.shared(o)
+        or abs(r.time_s - o.time_s) > _LONGEST_VISIT_S
+        or len({r.point, o.point} - {""}) > 1
+        for r in one
+        for o in other
     )
-    overlap = any(r.shared(o) for r in one for o in other)
-    return repeated or not (overlap or gap_s > _LONGEST_VISIT_S)
 
 
 def _samples_of_a_day(visits: list[list[_Record]]) -> list[tuple[_Sample, bool]]:
     """Each sample, and whether it is a second one of its point and time."""
+    if len(visits) > _MOST_VISITS_A_DAY:
+        return [found for visit in visits for found in _samples_of_a_day([visit])]
+    of_day: list[_Sample] = []
+    records = sorted((record for visit in visits for record in visit), key=attrgetter("sheet"))
+    for _, on_sheet in groupby(records, attrgetter("sheet")):
+        _add_sheet(of_day, list(on_sheet))
     found: list[tuple[_Sample, bool]] = []
-    for records in visits:
-        samples: list[_Sample] = []
-        for _, on_sheet in groupby(records, lambda record: record.sheet):
-            _add_sheet(samples, list(on_sheet))
-        if len({record.bottle for record in records} - {""}) > 1:
+    for _, at_visit in groupby(sorted(of_day, key=_visit), _visit):
+        samples = list(at_visit)
+        if len({record.bottle for sample in samples for record in sample} - {""}) > 1:
             samples.sort(key=lambda sample: -len({k for record in sample for k in record.values}))
         found += [(sample, number > 0) for number, sample in enumerate(samples)]
-    if not 1 < len(visits) <= _MOST_VISITS_A_DAY:
+    if len(visits) == 1:
         return found
     fits = [{number} for number in range(len(found))]
     for one, other in combinations(range(len(found)), 2):
-        if _fit(found[one][0], found[other][0]) or _fit(found[other][0], found[one][0]):
+        if _fit(found[one][0], found[other][0]):
             fits[one].add(other)
             fits[other].add(one)
     # Samples join only if they all fit each other, and nothing else.
@@ -177,7 +243,7 @@ def _classify(records: pd.DataFrame, measured: pd.DataFrame) -> tuple[Booleans, 
 def number_samples(records: pd.DataFrame, measured: pd.DataFrame) -> pd.DataFrame:
     """Add each record's `visit_day`, its `sample`, and whether that `is_repeat` of another.
 
-    `measured` has the `record`, `key` and `value` of each result.
+    `measured` has the `record`, `key`, `value` and `qualifier` of each result.
     """
     records = records.assign(visit_day=_with_days(records), is_repeat=False)
     day = records.groupby(_DAY, dropna=False, sort=False).ngroup().to_numpy()
@@ -194,15 +260,17 @@ def number_samples(records: pd.DataFrame, measured: pd.DataFrame) -> pd.DataFram
     within_day[some.index] = np.where(is_one, 0, some["visit"])
 
     doubtful = some[in_doubt].fillna({"bottle": ""}).sort_values(["visit", "sheet"], kind="stable")
-    values: dict[int, dict[int, float]] = {row: {} for row in doubtful.index}
+    values: dict[int, dict[int, _Value]] = {row: {} for row in doubtful.index}
     listed = measured[measured["record"].isin(doubtful.index)].fillna({"value": -np.inf})
-    for row, key, value in zip(*(listed[name].tolist() for name in listed), strict=True):
-        values[row][key] = value
-    columns = ["sheet", "point", "time_of_day_s", "bottle", "day", "visit"]
+    # A file in another unit gives the same value with other last digits.
+    listed["value"] = [float(f"{value:.12g}") for value in listed["value"]]
+    for row, key, value, sign in zip(*(listed[name].tolist() for name in listed), strict=True):
+        values[row][key] = (value, sign)
+    columns = ["sheet", "point", "time_of_day_s", "bottle", "visit", "day"]
     is_repeat = np.zeros(len(records), dtype=bool)
     for _, rows in groupby(doubtful[columns].itertuples(), attrgetter("day")):
         visits = [
-            [_Record._make((*row[:5], values[row[0]])) for row in at_visit]
+            [_Record._make((*row[:6], values[row[0]])) for row in at_visit]
             for _, at_visit in groupby(rows, attrgetter("visit"))
         ]
         for number, (sample, repeats) in enumerate(_samples_of_a_day(visits)):
