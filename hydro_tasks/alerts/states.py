@@ -54,14 +54,22 @@ def _compliant(verdicts: Verdicts, events: pd.DataFrame) -> pd.DataFrame:
     at_site = sites.get_indexer(pd.Index(watched["site"]))
     is_watched[at_site, rules.get_indexer(pd.Index(watched["rule"]))] = True
     table = verdicts.table
+    counts = is_watched[site_of_sample[table["sample"]], table["rule"]]
+    counts &= verdicts.of_samples(~verdicts.is_blank)
     found = verdicts.rows(
-        is_watched[site_of_sample[table["sample"]], table["rule"]]
+        counts
         & table["verdict"].isin([Verdict.MEETS, Verdict.PART_MEETS])
-        & verdicts.of_samples(~verdicts.held & ~verdicts.is_blank)
+        & verdicts.of_samples(~verdicts.held)
     ).merge(watched, on=ALERT[:3], suffixes=("", "_over"))
     found = found[found["is_whole"] | (found["part"] == found["part_over"])]
+    # A later campaign's result can come between two episodes. The last is for it to clear in turn.
+    ahead = verdicts.samples["sample_id"][verdicts.samples["is_ahead"]]
+    if len(ahead):
+        last_at = events.groupby("alert")["earliest"].max().reindex(found["alert"]).to_numpy()
+        found = found[~found["sample_id"].isin(ahead) | (found["latest"] < last_at)]
     # Where another result of the same time is over the limit, a good one proves nothing.
-    over = events[~events["carried"]].sort_values("earliest")
+    over = verdicts.rows(counts & (table["verdict"] == Verdict.EXCEEDS))
+    over = over.merge(watched, on=ALERT).sort_values("earliest")
     over = over.assign(until=over.groupby("alert")["latest"].cummax(), since=over["earliest"])
     found = pd.merge_asof(
         found.sort_values("latest"),
@@ -136,7 +144,7 @@ def advance(
 ) -> Alerts:
     """The alerts of a campaign, from its `verdicts` and the alerts of the campaign `before`.
 
-    Where campaigns overlap in time, `verdicts` are also of the earlier ones' later samples.
+    Where campaigns overlap in time, `verdicts` are also of the others' samples in between.
     """
     carried = before[before["stands"] & (before["state"] != "cleared")]
     over = _exceedances(verdicts, campaign)

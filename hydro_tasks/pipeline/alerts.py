@@ -69,6 +69,7 @@ def _rebuild(store: Store, project: Project, inputs: str, stale: list[str]) -> N
 def refresh_alerts(store: Store, project: Project) -> None:
     """Build again the alerts of each stale campaign, in order, each from those before it."""
     inputs = project.settings.alerts.model_dump_json() + stored.site_uses(store)
+    inputs += stored.interleaving(store)
     stale = stale_campaigns(store, "alerts", inputs)
     if stale or stored.has_withdrawn_campaign(store):
         with store.transaction():

@@ -31,24 +31,61 @@ def all_series(store: Store) -> "pd.DataFrame":
     return store.frame("FROM derived.series ORDER BY series_id")
 
 
+def interleaving(store: Store) -> str:
+    """The fingerprint of the last campaign that came to a site before an earlier one had left it.
+
+    Such a campaign bears on the alerts of those before it, which no fingerprint of theirs shows.
+    """
+    [(fingerprint,)] = store.rows(
+        """
+        WITH stays AS (
+            SELECT site, campaign, min(earliest) AS first_at, max(earliest) AS last_at
+            FROM derived.samples GROUP BY ALL
+        )
+        SELECT coalesce(arg_max(fingerprint, campaign_order), '') FROM (
+            FROM stays JOIN derived.campaigns USING (campaign)
+            QUALIFY first_at < max(last_at) OVER (PARTITION BY site ORDER BY campaign_order
+                ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+        )
+        """
+    )
+    return str(fingerprint)
+
+
 def samples_to_judge(store: Store, campaign: str, default_use: str) -> "pd.DataFrame":
-    """A campaign's samples, and those of earlier campaigns that were taken after one of them."""
+    """A campaign's samples, and those of other campaigns that are out of order with them.
+
+    One of an earlier campaign was taken after one of them. One that `is_ahead` is of a later
+    campaign, and was taken before one of either kind.
+    """
     return store.frame(
         """
         WITH own AS (
             SELECT site, min(latest) AS since FROM derived.samples WHERE campaign = $campaign
             GROUP BY site
         ),
-        later AS (
-            SELECT samples.* FROM derived.samples JOIN own USING (site)
-            WHERE earliest > since AND earliest > (SELECT min(since) FROM own) AND campaign IN (
-                SELECT campaign FROM derived.campaigns WHERE campaign_order
-                    < (SELECT campaign_order FROM derived.campaigns WHERE campaign = $campaign)
-            )
+        placed AS (
+            SELECT campaign, campaign_order - (
+                SELECT campaign_order FROM derived.campaigns WHERE campaign = $campaign
+            ) AS step
+            FROM derived.campaigns
+        ),
+        so_far AS MATERIALIZED (
+            SELECT *, false AS is_ahead FROM derived.samples WHERE campaign = $campaign
+            UNION ALL
+            SELECT samples.*, false FROM derived.samples JOIN own USING (site)
+            WHERE earliest > since AND earliest > (SELECT min(since) FROM own)
+                AND campaign IN (SELECT campaign FROM placed WHERE step < 0)
+        ),
+        wanted AS (
+            FROM so_far UNION ALL
+            SELECT samples.*, true FROM derived.samples
+            JOIN (SELECT site, max(earliest) AS last_at FROM so_far GROUP BY site) USING (site)
+            WHERE earliest < last_at AND earliest < (SELECT max(earliest) FROM so_far)
+                AND campaign IN (SELECT campaign FROM placed WHERE step > 0)
         )
         SELECT wanted.*, coalesce(site_use, $use) AS site_use
-        FROM (FROM derived.samples WHERE campaign = $campaign UNION ALL FROM later) AS wanted
-        LEFT JOIN derived.sites USING (site)
+        FROM wanted LEFT JOIN derived.sites USING (site)
         """,
         campaign=campaign,
         use=default_use,

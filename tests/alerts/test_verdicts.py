@@ -34,6 +34,7 @@ def judge(*samples, qualified=None, campaign="c", **chosen):
     defaults = {
         "site": "A", "status": "accepted", "site_use": "mixed", "sampled_on": day, "point": "",
         "kind": "routine", "is_repeat": False, "campaign": campaign, "sampled_at": "",
+        "is_ahead": False,
     }  # fmt: skip
     table = pd.DataFrame(
         {"sample_id": f"{campaign}/{n}", **defaults, **s} for n, s in enumerate(samples)
