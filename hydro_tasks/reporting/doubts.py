@@ -51,16 +51,19 @@ def question_lines(t: Language, report: Report) -> list[tuple[str, str]]:
 
 
 def passed_lines(t: Language, report: Report, passed: pd.DataFrame) -> list[tuple[str, str]]:
-    """The worst of each site's parameter and campaign, as site and sentence; health comes first."""
+    """Each result once, as site and sentence; health comes first."""
     ranked = passed.assign(
         is_health=passed["concern"] == "health", is_sum=passed["parameter"] == "no3_no2"
     )
     ranked = ranked.sort_values(
         ["level", "is_health", "is_sum", "times", "site"],
         ascending=[True, False, True, False, True],
-    ).drop_duplicates(["site", "parameter", "point", "measured_in"])
+    ).drop_duplicates(["site", "parameter", "part", "sample_id"])
     # The sum of nitrate and nitrite is told only where neither is over by itself.
     ranked = ranked[~(ranked["is_sum"] & ranked.duplicated(["site", "cause", "sample_id"]))]
+    # One well that often crosses a limit must not push the others out of a list that is cut.
+    again = ranked.duplicated(["site", "parameter", "point", "measured_in"])
+    ranked = pd.concat([ranked[~again], ranked[again]])
     labels = wording.site_labels(report.wells)
     return [
         (labels.get(row.site, one_line(row.site)), wording.passed_text(t, row))
