@@ -46,15 +46,23 @@ _LOCATE = f"""
         ) AS last
         LEFT JOIN derived.site_ids USING (site_id) WHERE value IS NOT NULL
     ),
+    -- While a sample stays where it was, the same value at another time is another result.
+    unmoved AS (
+        SELECT result_key FROM told SEMI JOIN derived.samples USING (site, point, earliest)
+    ),
     in_its_campaign AS MATERIALIZED (
         SELECT {_MATCH} FROM told JOIN derived.exceedances AS found USING (site, rule, measured_in)
-        WHERE same_value OR same_sample
+        WHERE same_sample OR (
+            same_value AND (found.earliest = told.earliest OR result_key NOT IN (FROM unmoved))
+        )
     ),
     elsewhere AS (
         SELECT {_MATCH} FROM (FROM told ANTI JOIN in_its_campaign USING (result_key)) AS told
         JOIN derived.exceedances AS found USING (site, rule)
-        WHERE same_sample
-            OR (same_value AND told.measured_in NOT IN (SELECT campaign FROM derived.campaigns))
+        WHERE same_sample OR (
+            same_value AND told.measured_in NOT IN (SELECT campaign FROM derived.campaigns)
+            AND coalesce(found.sampled_on = told.earliest::DATE, true)
+        )
     ),
     best AS (
         FROM (FROM in_its_campaign UNION ALL FROM elsewhere)
@@ -99,8 +107,8 @@ _OPEN_THEN = """
     ) = 1
 """
 
-# An exceedance is covered by a worse one of its episode that was told before it, or by the open
-# alert if it is not much worse than that. Of those between two that were told, the worst is news.
+# An exceedance is covered by a worse one of its episode that was told and is next to it in time, or
+# by the open alert if it is not much worse. Of those between two that were told, the worst is news.
 _UNTOLD = f"""
     WITH shown AS (
         SELECT {_EPISODE}, earliest, times * (1 + $margin / 100) AS times, band
@@ -111,6 +119,12 @@ _UNTOLD = f"""
             max(found.times) AS told_times
         FROM told_results WHERE found.site IS NOT NULL GROUP BY ALL
     ),
+    covers AS (
+        SELECT * REPLACE (greatest(told_times, lead(told_times) OVER (
+            PARTITION BY {_EPISODE} ORDER BY told_at
+        )) AS told_times)
+        FROM known
+    ),
     worst_known AS (SELECT {_EPISODE}, max(told_times) AS worst_told FROM known GROUP BY ALL),
     unshown AS (
         SELECT found.*, shown.site IS NULL AS is_over
@@ -118,7 +132,7 @@ _UNTOLD = f"""
         WHERE is_over OR found.times >= shown.times OR found.band > shown.band
     ),
     compared AS (
-        SELECT unshown.*, told_at, told_times FROM unshown ASOF LEFT JOIN known
+        SELECT unshown.*, told_at, told_times FROM unshown ASOF LEFT JOIN covers AS known
         ON unshown.site = known.site AND unshown.rule = known.rule AND unshown.point = known.point
             AND unshown.part = known.part AND unshown.episode = known.episode
             AND unshown.earliest >= told_at
