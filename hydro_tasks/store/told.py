@@ -114,10 +114,14 @@ _UNTOLD = f"""
         SELECT {_EPISODE}, earliest, times * (1 + $margin / 100) AS times, band
         FROM derived.open_alerts
     ),
+    -- The open alerts count as told already, or telling them would make news for the next run.
     known AS (
-        SELECT site, rule, found.point, found.part, found.episode, found.earliest AS told_at,
-            max(found.times) AS told_times
-        FROM told_results WHERE found.site IS NOT NULL GROUP BY ALL
+        SELECT {_EPISODE}, earliest AS told_at, max(times) AS told_times FROM (
+            SELECT site, rule, found.point, found.part, found.episode, found.earliest, found.times
+            FROM told_results WHERE found.site IS NOT NULL
+            UNION ALL SELECT {_EPISODE}, earliest, times FROM derived.open_alerts
+        )
+        GROUP BY ALL
     ),
     covers AS (
         SELECT * REPLACE (greatest(told_times, lead(told_times) OVER (
