@@ -1,9 +1,10 @@
 """Alerts through the real store, over campaigns that arrive in any order."""
 
+from itertools import permutations
+from random import Random
+
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from hydro_tasks.pipeline import decisions
 from hydro_tasks.pipeline.signed import Signed
@@ -11,7 +12,8 @@ from hydro_tasks.records.errors import UserError
 from hydro_tasks.store import alerts
 from hydro_tasks.store.database import open_store
 from tests.alerts.campaigns import load, nitrate_file, who_states, with_settings
-from tests.projects import make_project, table
+from tests.projects import deliver, make_project, table
+from tests.rebuilding import SEEDS, assert_equals_rebuild
 
 
 def acknowledge(project, site, parameter=None):
@@ -49,21 +51,48 @@ def test_one_well_walks_through_every_state_with_a_late_campaign(tmp_path):
     assert (carried["value"], carried["limit"], carried["measured_in"]) == (95, 50, "2018")
 
 
-@settings(max_examples=2)
-@given(
-    st.lists(st.sampled_from([10, 55, 60, 90, 200]), min_size=6, max_size=6),
-    st.permutations(range(3)).filter(lambda order: order != [0, 1, 2]),
-)
-def test_any_order_of_runs_equals_one_rebuild(tmp_path_factory, values, order):
-    files = [
-        nitrate_file(2020 + n, W1=values[n], W2=values[n + 3], W3=60 + 20 * n) for n in range(3)
-    ]
-    stepwise, at_once = (make_project(tmp_path_factory.mktemp("project")) for _ in range(2))
-    for position in order:
-        load(stepwise, files[position])
-    load(at_once, files[0] | files[1] | files[2])
-    for name in ("alerts", "trends", "resample"):
-        pd.testing.assert_frame_equal(table(stepwise, name), table(at_once, name))
+def synthetic_campaigns(rng, wells):
+    """Four files. Some visits are so late that the next campaign has been there first."""
+    files = {}
+    for year in range(2020, 2024):
+        rows = [
+            f"W{well:03},Round {year},{year + (rng.random() < 0.1)}-05-{rng.randint(13, 15)},"
+            f"{rng.choice([10, 10, 55, 60, 90, 200, '<80'])},{rng.choice([0.5, 1.6, 3])}\n"
+            for well in range(wells)
+            for _ in range(rng.choice([0, 1, 1, 1, 2]))
+        ]
+        files[f"{year}.csv"] = "Well,Campaign,Date,NO3 (mg/L as NO3),Param A\n" + "".join(rows)
+    return files
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_any_order_of_runs_equals_one_rebuild(tmp_path, seed):
+    """Each of 300 wells is an example, with its own results and acknowledgements."""
+    rng = Random(seed)
+    files = synthetic_campaigns(rng, 300)
+    stepwise, at_once = (make_project(tmp_path / name) for name in ("stepwise", "at once"))
+    # The latest campaign comes last, so that it finds all others built.
+    order = [*rng.choice(list(permutations(list(files)[:3]))[1:]), "2023.csv"]
+    read_again, maps = rng.choice(order[:2]), ("Param A=f:mg/L",)
+    for name in order:
+        load(stepwise, {name: files[name]})
+        if name == order[2]:
+            deliver(stepwise, {read_again: files[read_again]}, maps=maps)
+            load(stepwise)
+        rows = table(stepwise, "alerts")
+        still = rows[rows["is_open"] & (rows["campaign"] == rows["campaign"].iloc[-1])]
+        with open_store(stepwise.database) as store:
+            for site in rng.sample(sorted(set(still["site"])), 15):
+                decisions.acknowledge(Signed(store, "Tap closed"), site, None, 25)
+    tables = assert_equals_rebuild(stepwise, order)
+    assert set(tables["alerts"].dropna(subset="acknowledged")["parameter"]) == {"no3", "f"}
+
+    deliver(at_once, {read_again: files.pop(read_again)}, maps=maps)
+    load(at_once, files)
+    # An acknowledgement covers what was known when it was made, so only it depends on the order.
+    tables["alerts"] = tables["alerts"].drop(columns="acknowledged")
+    for name in ("alerts", "exceedances", "unjudged", "trends", "resample", "samples", "campaigns"):
+        pd.testing.assert_frame_equal(tables[name], table(at_once, name)[tables[name].columns])
 
 
 def test_an_acknowledgement_lasts_until_the_alert_worsens(tmp_path):

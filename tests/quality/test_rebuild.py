@@ -1,23 +1,19 @@
 """Facts are only appended, and any sequence of runs gives what one rebuild gives."""
 
 import hashlib
-from contextlib import suppress
 
 import pandas as pd
 import pytest
-from hypothesis import example, given, settings
-from hypothesis import strategies as st
 
 from hydro_tasks.demo import synthetic_network
 from hydro_tasks.pipeline import decisions
-from hydro_tasks.pipeline.exports import public_table
 from hydro_tasks.pipeline.refresh import refresh
 from hydro_tasks.pipeline.signed import Signed
-from hydro_tasks.records.errors import UserError
-from hydro_tasks.store import derived
 from hydro_tasks.store.database import open_store
 from hydro_tasks.store.service import campaign_fingerprints
 from tests.projects import deliver, make_project, table
+from tests.quality.sequences import DECISIONS, Sequence
+from tests.rebuilding import SEEDS, STEPS_TO_A_REBUILD, assert_equals_rebuild
 from tests.waters import rows, text, with_cell
 
 NETWORK = synthetic_network(wells=9)
@@ -25,51 +21,15 @@ NETWORK.loc[10, "Na (mg/L)"] *= 10
 FILES = {f"{n}.csv": NETWORK[9 * n : 9 * n + 9].to_csv(index=False) for n in range(4)}
 FILES["reissue.csv"] = NETWORK[:4].assign(**{"NO3 (mg/L)": 70}).to_csv(index=False)
 FILES["sites.csv"] = "Well,Use\nW01,irrigation\nW02,irrigation\n"
-DECISIONS = {
-    "release": lambda store: decisions.release(store, ["W02"], None, None, "checked", False),
-    "correct": lambda store: decisions.correct(store, "W03", "2023-02", "cl", "900", "rerun"),
-    "withdraw": lambda store: decisions.withdraw(store, "0.csv", "wrong network", False),
-    "swap": lambda store: decisions.swap(store, "2.csv", "ca", "mg", "mislabelled"),
-}
 
 
-@settings(max_examples=3)
-@example(
-    [
-        "3.csv",
-        "1.csv",
-        "release",
-        "0.csv",
-        "reissue.csv",
-        "correct",
-        "sites.csv",
-        "2.csv",
-        "swap",
-        "withdraw",
-    ]
-)
-@given(
-    st.lists(st.sampled_from([*FILES, *DECISIONS, "strict"]), min_size=4, max_size=7, unique=True)
-)
-def test_any_sequence_of_runs_equals_one_rebuild(tmp_path_factory, steps):
-    project = make_project(tmp_path_factory.mktemp("project"))
-    for step in steps:
-        if step == "strict":
-            project = make_project(project.root, settings="[checks]\nion_balance_pct = 1")
-        deliver(project, {step: FILES[step]} if step in FILES else {})
-        with open_store(project.database) as store:
-            with suppress(UserError):
-                DECISIONS.get(step, lambda _: None)(store)
-            refresh(store, project)
-    with open_store(project.database) as store:
-        stepwise = {
-            name: public_table(store, name)
-            for name in ("samples", "results", "findings", "alerts", "sites")
-        }
-        derived.reset(store)
-        refresh(store, project)
-        for name, expected in stepwise.items():
-            pd.testing.assert_frame_equal(public_table(store, name), expected)
+@pytest.mark.parametrize("seed", SEEDS)
+def test_any_sequence_of_runs_equals_one_rebuild(tmp_path, seed):
+    sequence = Sequence(tmp_path, seed)
+    for number, step in enumerate(sequence.steps, 1):
+        assert sequence.take(step) or step not in DECISIONS
+        if number > 1 and (len(sequence.steps) - number) % STEPS_TO_A_REBUILD == 0:
+            assert_equals_rebuild(sequence.network.project, sequence.steps[:number])
 
 
 def test_a_file_is_archived_whole_and_its_bytes_count_once(tmp_path):
