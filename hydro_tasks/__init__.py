@@ -1,11 +1,11 @@
-"""Water quality monitoring. For notebooks: `read`, `check` and `indices`, on DataFrames."""
+"""Water quality monitoring. For notebooks: `inspect`, `read`, `check` and `indices`."""
 
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hydro_tasks.notebook import UserError, check, indices, read
+    from hydro_tasks.notebook import UserError, check, indices, inspect, read
 
-__all__ = ["UserError", "check", "indices", "read"]
+__all__ = ["UserError", "check", "indices", "inspect", "read"]
 
 
 def __getattr__(name: str) -> Any:

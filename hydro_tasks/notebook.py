@@ -1,6 +1,7 @@
 """The reader, the checks and the indices, for use from Python."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,23 +11,24 @@ from hydro_tasks.catalog.parameters import PARAMETERS
 from hydro_tasks.chemistry.scoring import complete, score
 from hydro_tasks.records.delivery import Options
 from hydro_tasks.records.errors import Refusal, UserError
+from hydro_tasks.records.proposal import Proposal
 from hydro_tasks.settings.index import IndexSettings
 
 if TYPE_CHECKING:
-    from hydro_tasks.pipeline.preview import Preview
+    from hydro_tasks.pipeline.preview import Preview, Source
+    from hydro_tasks.settings.project import Project
 
-__all__ = ["UserError", "check", "indices", "read"]
+__all__ = ["UserError", "check", "indices", "inspect", "read"]
 
 
-def _preview(
+def _request(
     sources: Sequence[str | Path | pd.DataFrame],
-    with_results: bool,
     maps: Mapping[str, str] | None = None,
     project: str | Path | None = None,
+    answers: Iterable[Options] = (),
     **options: Any,
-) -> "Preview":
+) -> "tuple[list[Source], Options, Project]":
     from hydro_tasks.pipeline.inbox import deliveries_among
-    from hydro_tasks.pipeline.preview import Source, preview_sources
     from hydro_tasks.settings.project import Project
 
     deliveries: list[Source] = []
@@ -38,7 +40,15 @@ def _preview(
             deliveries += [d for d in deliveries_among([Path(source)]) if d not in deliveries]
     mappings = tuple(f"{header}={target}" for header, target in (maps or {}).items())
     settings = Project.load(Path(project)) if project else Project.none()
-    seen = preview_sources(deliveries, Options(maps=mappings, **options), settings, with_results)
+    return deliveries, reduce(Options.then, answers, Options(maps=mappings, **options)), settings
+
+
+def _preview(
+    sources: Sequence[str | Path | pd.DataFrame], with_results: bool, **options: Any
+) -> "Preview":
+    from hydro_tasks.pipeline.preview import preview_sources
+
+    seen = preview_sources(*_request(sources, **options), with_results)
     if faults := [fault for r in seen.receipts if r.refused for fault in r.details]:
         raise Refusal(faults)
     return seen
@@ -56,7 +66,19 @@ def check(
     the reader's notes. `maps` and the `options` (`campaign`, `date_order`, `decimal_mark`, `crs`)
     are those of the command line. Raises `UserError` if a source is refused.
     """
-    return _preview(sources, True, maps, project, **options)
+    return _preview(sources, True, maps=maps, project=project, **options)
+
+
+def inspect(source: str | Path | pd.DataFrame, **options: Any) -> Proposal:
+    """How a file would be read: its `tables` and their columns, `questions`, `notes` and `books`.
+
+    It takes the options of `check`. Each question has `answers`; give the ones that you choose
+    to this function, `check` or `read` as `answers=[...]`.
+    """
+    from hydro_tasks.pipeline.preview import inspect_source
+
+    [delivery], answers, project = _request([source], **options)
+    return inspect_source(delivery, answers, project)
 
 
 def read(*sources: str | Path | pd.DataFrame, **options: Any) -> pd.DataFrame:

@@ -14,7 +14,7 @@ def check(
     ctx: typer.Context,
     files: Annotated[list[Path], typer.Argument(metavar="FILE...")],
     csv: Annotated[bool, typer.Option("--csv", help="Print the samples table.")] = False,
-    show_all: Annotated[bool, typer.Option("--all", help="List every finding.")] = False,
+    show_all: Annotated[bool, typer.Option("--all", help="List every column and finding.")] = False,
     campaign: Campaign = None,
     maps: Maps = None,
     date_order: DateOrder = None,
@@ -26,11 +26,14 @@ def check(
     from hydro_tasks.pipeline.inbox import deliveries_among
     from hydro_tasks.pipeline.preview import checked_lines, preview_store
     from hydro_tasks.reporting.files import write_csv
+    from hydro_tasks.reporting.proposals import proposal_lines
 
     options = common.reading_options(campaign, maps, date_order, decimal_mark, crs)
     project = common.project_of(ctx, optional=True)
     with preview_store(deliveries_among(files), options, project) as (store, receipts):
-        common.show_receipts(receipts)
+        for receipt in receipts:
+            shown = proposal_lines(receipt.proposal, show_all) if receipt.proposal else []
+            say("\n".join([str(receipt), *shown]))
         if not all(receipt.refused for receipt in receipts):
             say("\n".join(checked_lines(store, not csv, show_all)), err=csv)
             if csv:

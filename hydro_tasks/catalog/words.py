@@ -28,6 +28,11 @@ def means(text: str, meaning: str) -> bool:
     return WORDS[meaning].fullmatch(plain(text)) is not None
 
 
+def spaced(name: str) -> str:
+    """The `plain` words of a name such as `SampleDate`, `sample_date` or `Sample.Date`."""
+    return plain(re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-zD])|[\W_]+", " ", name[:200]))
+
+
 def site_key(name: str) -> str:
     """The `name_key` of a site, where a dash beside a letter is spacing too: BH-01 is BH 01."""
     return _DASH_BY_LETTER.sub("", name_key(name))

@@ -8,15 +8,16 @@ import numpy as np
 from hydro_tasks.catalog.words import WORDS, means, plain
 from hydro_tasks.chemistry.units import UNITS
 from hydro_tasks.intake.bottles import counts_rows
-from hydro_tasks.intake.context import Context, listed
+from hydro_tasks.intake.context import Context, listed, mapping
 from hydro_tasks.intake.grids import Codes
 from hydro_tasks.intake.headers import Evidence, Header
-from hydro_tasks.intake.tables import Table
+from hydro_tasks.intake.tables import Table, site_columns
 from hydro_tasks.intake.unit_text import LONGEST_HEADER, split_unit
 
 _QUANTITY_OF = {row["unit"]: row["quantity"] for row in UNITS}
 _CONCENTRATIONS = {"mass", "equivalents", "moles"}
 _TEXTS_LOOKED_AT = 1000
+_FEW = 3
 
 
 def _by_name(header: Header) -> Evidence | None:
@@ -90,30 +91,24 @@ def without_analytes(table: Table) -> Table:
     return replace(table, headers=tuple(replace(h, analyte=Evidence.NONE) for h in table.headers))
 
 
-def refuse_if_unreadable(table: Table, context: Context) -> bool:
+def ask_if_unreadable(table: Table, context: Context) -> bool:
     """Results that cannot be told from details of sites must not pass for those."""
     if table.has_parameters:
         return False
     unknown = [c for c, header in enumerate(table.headers) if header.analyte]
-    names = [table.headers[c].text or table.where(c) for c in unknown]
+    names = [table.label(column) for column in unknown]
     if not table.grid.transposed and (analyte := table.columns("analyte")):
         name = table.headers[analyte[0]].text
-        among = f" It may be among: {listed(names)}." if names else ""
-        context.fault(
-            table.where(analyte[0]),
-            f'"{name}" lists analytes, but no column is known to hold their results.{among} Head '
-            f'it "Result", or add --map "{next(iter(names), "HEADER")}=value". If this is a list '
-            f'of sites, add --map "{name}=ignore".',
-        )
+        answers = [*(mapping(f"{n}=value") for n in names[:6]), mapping(f"{name}=ignore")]
+        context.ask(table.where(analyte[0]), "no_value_column", answers, "maps", header=name)
         return True
-    if unknown and not table.has_results and table.columns("date", "campaign", "year"):
-        if_listed = ' If a column lists the analytes, add --map "HEADER=analyte".'
-        context.fault(
-            table.where(unknown[0]),
-            f"it has sampling dates, but Wellwatch does not know what these columns measure: "
-            f'{listed(names)}. Name each one\'s parameter, as in --map "{names[0]}=no3:mg/L", or '
-            f'write its unit in its header. If one is no result, add --map "{names[0]}=ignore".'
-            + (if_listed if table.columns("value") else ""),
-        )
+    # A list of sites has few columns of figures, and each site in it once.
+    sites = [table.codes(column) for column in site_columns(table)]
+    repeats = len(sites) == 1 and 2 * len(np.unique(sites[0])) <= len(sites[0])
+    is_timed = table.columns("date", "campaign", "year")
+    if unknown and not table.has_results and (is_timed or repeats or len(unknown) > _FEW):
+        answers = [mapping(*(f"{name}=ignore" for name in names))]
+        about = {"headers": listed(names), "header": names[0]}
+        context.ask(table.where(unknown[0]), "unknown_measurements", answers, "maps", **about)
         return True
     return False

@@ -12,7 +12,7 @@ import pandas as pd
 from hydro_tasks.catalog.parameters import PARAMETERS
 from hydro_tasks.catalog.words import name_key
 from hydro_tasks.chemistry.units import Unit, stored_unit
-from hydro_tasks.intake.context import Context, listed
+from hydro_tasks.intake.context import Context, listed, mapping
 from hydro_tasks.intake.series import Series
 from hydro_tasks.intake.trial import (
     AS_N,
@@ -30,6 +30,7 @@ FAILS_POINTS = 10.0
 FEW_SAMPLES = 5  # with fewer, only a gross misfit is evidence
 GROSS_POINTS = 15.0
 _LOWEST_LIKELY_EC_US_CM = 20
+_SHARE_OF_USUAL_MAXIMUM = 0.2  # few networks have a median above this
 
 TRACE = "fe mn al as ba b cd cr cu hg ni pb sb se u zn".split()  # noqa: SIM905
 _OTHER_BASIS = {"no3": "N", "no2": "N", "nox": "N", "nh4": "N", "po4": "P"}
@@ -89,12 +90,12 @@ def _refuse_unfit(trial: Trial, choice: Choice, context: Context) -> None:
         against_ec = (
             "" if np.isnan(ratio) else f", and 100 x ion sum / EC is {ratio:.2g} (about 1 is right)"
         )
-        fixes = [s.map_option() for s in unstated]
-        context.fault(
+        context.ask(
             unstated[0].label_cell,
-            f"read in the usual units, the median charge balance is {np.median(balance):+.0f} %"
-            f"{against_ec}, and no other units clearly fit. Ask the lab, then state each column's "
-            f"unit, changing these where they are wrong: {' '.join(fixes)}",
+            "units_do_not_fit",
+            [mapping(*(s.mapped_to(s.header.unit) for s in unstated))],
+            balance_pct=f"{np.median(balance):+.0f}",
+            against_ec=against_ec,
         )
     elif (
         ec
@@ -102,11 +103,25 @@ def _refuse_unfit(trial: Trial, choice: Choice, context: Context) -> None:
         and np.isnan(to_ec).all()
         and pd.Series(ec.numbers).median() < _LOWEST_LIKELY_EC_US_CM
     ):
-        context.fault(
-            ec.label_cell,
-            f'"{ec.header.text}" has no unit, and is too low for µS/cm. State its unit, as in '
-            f'--map "{ec.header.text}=ec:dS/m".',
-        )
+        answers = [mapping(ec.mapped_to(Unit(name))) for name in ("dS/m", "mS/m", "µS/cm")]
+        context.ask(ec.label_cell, "ec_too_low", answers, header=ec.header.text)
+
+
+def doubt_milligrams(all_series: list[Series], context: Context) -> None:
+    """One well may be foul, but a whole column near what nature can hold is likely in another unit."""
+    asked = {question.arguments.get("header") for question in context.questions}
+    for series in (s for s in all_series if s.header.text not in asked):
+        code, figures = series.parameter or "", series.numbers[series.numbers > 0]
+        if code in TRACE and not series.unit.name and len(figures) >= 3:
+            median = float(np.median(figures))
+            if median > _SHARE_OF_USUAL_MAXIMUM * (PARAMETERS[code].usual_max or np.inf):
+                context.ask(
+                    series.label_cell,
+                    "too_high_for_mg_l",
+                    [mapping(series.mapped_to(Unit(name))) for name in ("µg/L", "mg/L")],
+                    header=series.header.text,
+                    median=f"{median:g}",
+                )
 
 
 def _follow_preferred(all_series: list[Series]) -> None:

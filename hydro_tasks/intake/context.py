@@ -1,40 +1,52 @@
 """What the parts of the reader share while they read one delivery."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from hydro_tasks.intake.books import Ledger
 from hydro_tasks.intake.glossary import Glossary
 from hydro_tasks.intake.grids import Contents
 from hydro_tasks.intake.numbers import Numbers
-from hydro_tasks.records.delivery import Note
-from hydro_tasks.records.errors import Refusal
+from hydro_tasks.records.delivery import Note, Options
+from hydro_tasks.records.proposal import Place, Question
 from hydro_tasks.settings.reading import ReadingSettings
 
-_FAULTS_SHOWN = 50
+_MOST_COMPARED = 100
 
 
 @dataclass
 class Context:
-    """Faults are gathered rather than raised, so that one refusal can list them all."""
+    """Questions are gathered rather than raised, so that all can be answered at once."""
 
     contents: Contents
     numbers: Numbers
     glossary: Glossary
     settings: ReadingSettings
     notes: list[Note]
-    faults: list[str] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+    ledger: Ledger = field(default_factory=Ledger)
 
     def note(self, code: str, **arguments: object) -> None:
         if Note(code, arguments) not in self.notes:
             self.notes.append(Note(code, arguments))
 
-    def fault(self, where: str, what: str) -> None:
-        self.faults.append(f"{where}: {what}")
+    def ask(
+        self,
+        place: Place,
+        code: str,
+        answers: Iterable[Options] = (),
+        free_answer: str | None = None,
+        **arguments: object,
+    ) -> None:
+        question = Question(code, place, arguments, tuple(answers), free_answer)
+        # A column can hold thousands of faults, and no more than these are ever shown.
+        if question not in self.questions[:_MOST_COMPARED]:
+            self.questions.append(question)
 
-    def refuse_if_faulty(self) -> None:
-        if more := len(self.faults[_FAULTS_SHOWN:]):
-            raise Refusal([*self.faults[:_FAULTS_SHOWN], f"And {more:,} more faults."])
-        if self.faults:
-            raise Refusal(self.faults)
+
+def mapping(*maps: str) -> Options:
+    """The answer that gives these headers their meanings."""
+    return Options(maps=maps)
 
 
 def listed(names: list[str], most: int = 12) -> str:

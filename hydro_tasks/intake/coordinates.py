@@ -8,7 +8,7 @@ import pandas as pd
 
 from hydro_tasks.catalog.words import plain
 from hydro_tasks.intake.context import Context
-from hydro_tasks.intake.lengths import lengths_m
+from hydro_tasks.intake.lengths import METRES_IN, lengths_m
 from hydro_tasks.intake.tables import Table
 from hydro_tasks.intake.texts import each_text
 from hydro_tasks.records.arrays import Floats
@@ -37,11 +37,13 @@ def _to_degrees(x: Floats, y: Floats, crs: str, table: Table, context: Context) 
         system = f"EPSG:{crs}" if crs.isdigit() else crs
         transformer = pyproj.Transformer.from_crs(system, "EPSG:4326", always_xy=True)
     except pyproj.exceptions.ProjError:
-        context.fault(
-            table.grid.where(),
-            f'"{crs[:60]}" is not a coordinate system. Give its EPSG code, as in EPSG:32631.',
-        )
+        context.ask(table.grid.where(), "not_a_crs", crs=crs[:60])
         return np.full((2, len(x)), np.nan)
+    # Lengths that state their unit are in metres by now, and the system may count in feet.
+    metres_in_unit = pyproj.CRS(system).axis_info[0].unit_conversion_factor
+    states_unit = table.headers[table.columns("x")[0]].unit.name in METRES_IN
+    if states_unit and math.isclose(metres_in_unit, METRES_IN["ft"], rel_tol=1e-4):
+        x, y = x / METRES_IN["ft"], y / METRES_IN["ft"]
     return np.array(transformer.transform(x.tolist(), y.tolist()))
 
 

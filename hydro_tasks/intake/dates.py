@@ -1,18 +1,27 @@
 """Reads sampling dates, and settles for a whole file whether day or month comes first."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date, timedelta
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from hydro_tasks.catalog.periods import MONTHS
 from hydro_tasks.catalog.words import means, plain
+from hydro_tasks.records.delivery import Options
 
 TIME_AFTER_DATE = re.compile(
     r"(?:(?<=\d)t|[ ,]+(?:a |at |a las )?)(?P<time>\d{1,2} ?(?:[:h] ?\d\d.*|h|[ap]\.?m\.?))$"
 )
 SERIAL = re.compile(r"[1-7]\d{4}(?:[.,]\d+)?")
 _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
+_DAY_ZERO_OF_1904 = date(1904, 1, 1)
+_ORDERS = (Options(date_order="day-first"), Options(date_order="month-first"))
+
+
+class Ask(Protocol):
+    def __call__(
+        self, cell: int, code: str, answers: Iterable[Options] = (), /, **arguments: str
+    ) -> None: ...
 
 
 class Spelling(NamedTuple):
@@ -37,11 +46,16 @@ def _certain(day: date | None) -> Spelling:
     return Spelling(day, day)
 
 
-def read_date(text: str) -> Spelling:
+def without_time(text: str) -> str:
+    return TIME_AFTER_DATE.sub("", plain(text[:100]))
+
+
+def read_date(text: str, from_1904: bool = False) -> Spelling:
     """One cell. A spelling with nothing in it could not be read."""
-    text = TIME_AFTER_DATE.sub("", plain(text[:100]))
+    text = without_time(text)
     if SERIAL.fullmatch(text):
-        return _certain(_SPREADSHEET_DAY_ZERO + timedelta(days=int(text[:5])))
+        day_zero = _DAY_ZERO_OF_1904 if from_1904 else _SPREADSHEET_DAY_ZERO
+        return _certain(day_zero + timedelta(days=int(text[:5])))
     if compact := re.fullmatch(r"((?:19|20|21)\d\d)(\d\d)(\d\d)", text):
         return _certain(_date(*map(int, compact.groups())))
     digits = re.findall(r"[0-9]+", text)
@@ -69,6 +83,13 @@ def read_date(text: str) -> Spelling:
     return Spelling()
 
 
+def is_written_date(text: str) -> bool:
+    """Whether a text is a day and nothing else, which a code such as W-1-2-2020 is not."""
+    day = without_time(text)
+    only_months = all(word in MONTHS for word in re.findall(r"[a-z]+", day))
+    return only_months and not SERIAL.fullmatch(day) and any(read_date(text)[:2])
+
+
 def _span_days(days: list[date | None]) -> int:
     known = [day for day in days if day]
     return (max(known) - min(known)).days if known else 0
@@ -78,10 +99,15 @@ def settle_dates(
     texts: Mapping[int, str],
     typed: set[int],
     order: str,
-    fault: Callable[[int, str], None],
+    from_1904: bool,
+    ask: Ask,
 ) -> dict[int, date | str]:
     """Each distinct cell's day or period. `typed` are the cells that a workbook holds as dates."""
-    read = {c: read_date(text) for c, text in texts.items() if text and not means(text, "missing")}
+    read = {
+        c: read_date(text, from_1904)
+        for c, text in texts.items()
+        if text and not means(text, "missing")
+    }
     day_only = [c for c, s in read.items() if s.day_first and not s.month_first]
     month_only = [c for c, s in read.items() if s.month_first and not s.day_first]
     unsure = [
@@ -91,16 +117,13 @@ def settle_dates(
         order = "day-first" if day_only else "month-first"
     elif unsure and (order == "ask" or day_only):
         one = read[unsure[0]]
-        advice = (
-            "The file has dates in both orders; write them all as 2024-05-14."
-            if day_only
-            else "Add --date-order day-first or --date-order month-first, "
-            "or set date_order under [reading] in wellwatch.toml."
-        )
-        fault(
+        ask(
             unsure[0],
-            f"{texts[unsure[0]]} could be {one.day_first:%d %B} or {one.month_first:%d %B}. "
-            + advice,
+            "dates_in_both_orders" if day_only else "date_order",
+            () if day_only else _ORDERS,
+            text=texts[unsure[0]],
+            day_first=f"{one.day_first:%d %B}",
+            month_first=f"{one.month_first:%d %B}",
         )
     settled: dict[int, date | str] = {}
     for code, spelling in read.items():
@@ -110,17 +133,13 @@ def settle_dates(
         if meaning := ways[0] or ways[1] or spelling.period:
             settled[code] = meaning
         else:
-            fault(code, f'"{texts[code]}" is not a date. Write it as 2024-05-14.')
+            ask(code, "not_a_date", text=texts[code])
     days = {code: day for code, day in settled.items() if isinstance(day, date)}
     year_first = [read[code].year_first for code in days]
     if all(year_first) and _span_days(year_first) < 300 < _span_days([*days.values()]):
-        fault(min(days), f"{texts[min(days)]} may start with the year. Write it as 2024-05-14.")
+        ask(min(days), "year_may_lead", text=texts[min(days)])
     if suspect := _swapped_by_spreadsheet(days, typed, day_only + month_only):
-        fault(
-            suspect,
-            f"{days[suspect]} looks as if a spreadsheet had swapped its day and month, since the "
-            "dates that it left as text are from another time. Type the dates again as 2024-05-14.",
-        )
+        ask(suspect, "date_swapped", day=str(days[suspect]))
     return settled
 
 

@@ -27,6 +27,7 @@ from hydro_tasks.intake.workbook import Merges, Sheets
 from hydro_tasks.records.arrays import Booleans, Floats, Integers
 from hydro_tasks.records.delivery import Note, cell_name
 from hydro_tasks.records.errors import Refusal
+from hydro_tasks.records.proposal import Place
 
 Codes = NDArray[np.int32]
 EMPTY = 0
@@ -58,6 +59,8 @@ class Grid:
     row_lengths: Integers | None = None  # of a text file
     transposed: bool = False
     merged_to: Merges = field(default_factory=dict)
+    hidden_rows: tuple[int, ...] = ()  # numbered from 1
+    counts_from_1904: bool = False
 
     def flipped(self) -> Self:
         return replace(self, codes=self.codes.T, row_lengths=None, transposed=True, merged_to={})
@@ -66,11 +69,13 @@ class Grid:
         """The row and column numbers, from 1, that the user sees for indices into `codes`."""
         return (columns + 1, rows + 1) if self.transposed else (rows + 1, columns + 1)
 
-    def where(self, row: int | None = None, column: int = 0) -> str:
-        """The file, sheet and cell, to start a message with."""
-        sheet = f", sheet {self.sheet}" if self.sheet else ""
-        cell = "" if row is None else f", cell {cell_name(*self.position(row, column))}"
-        return f"{self.file}{sheet}{cell}"
+    @property
+    def name(self) -> str:
+        return self.sheet or self.file
+
+    def where(self, row: int | None = None, column: int = 0) -> Place:
+        cell = "" if row is None else cell_name(*self.position(int(row), int(column)))
+        return Place(self.file, self.sheet, cell)
 
 
 def _measured(
@@ -199,12 +204,12 @@ def read_grids(
         if not content.startswith(_WORKBOOK_SIGNATURES):
             grids.append(_text_grid(file, content, code_of, is_header))
             continue
-        for sheet, rows, merged_to in _sheets(file, content):
+        for sheet, rows, about in _sheets(file, content):
             if rows is None:
                 notes.append(Note("sheet_hidden", {"sheet": sheet}))
             else:
                 grid = _encode(file, rows, partial(_cell_codes, code_of=code_of))
-                grids.append(replace(grid, sheet=sheet, row_lengths=None, merged_to=merged_to))
+                grids.append(replace(grid, sheet=sheet, row_lengths=None, **about))
     contents = Contents(
         np.array([_as_text(content) for content in code_of], dtype=object),
         np.array([c if type(c) in (int, float) else np.nan for c in code_of], dtype=np.float64),

@@ -16,9 +16,15 @@ from hydro_tasks.intake.unit_text import (
     parse_unit,
     split_unit,
 )
+from hydro_tasks.records.proposal import FoundBy
 
 IGNORE = "ignore"
+# A column that another table of the same sheet reads.
+ELSEWHERE = "elsewhere"
 NO_UNIT = Unit()
+_END_POINT = re.compile(
+    r"(?<=alk|alc|anc|tac)(.*?)\(?(?:(?:to|at|a) )?\bph ?(4[.,][2-5]|8[.,][23])\)?"
+)
 
 
 class Evidence(IntEnum):
@@ -44,6 +50,13 @@ class Header:
     mapped: bool = False
     unclear: str | None = None  # the parameter that it names, in a unit that is not understood
     analyte: Evidence = Evidence.NONE
+    found_by: FoundBy = "header"
+    of: str = ""  # the header of the results whose unit, flag or limit it gives
+
+    @property
+    def is_open(self) -> bool:
+        """Whether neither its name nor a person has said what it is."""
+        return self.meaning is None and not (self.mapped or self.unclear)
 
     @property
     def is_parameter(self) -> bool:
@@ -86,7 +99,7 @@ def _look_up(name: str, unit: Unit) -> tuple[str, str, int] | None:
             # Th, Ce, Mo and Y are also elements; a trace unit shows when they are meant.
             if basis == "symbol" and unit.name in {"µg/L", "ng/L"}:
                 continue
-            if meaning in PARAMETERS or unit.name in {"", "m", "cm", "ft"}:
+            if meaning in (*PARAMETERS, "value", "limit") or unit.name in {"", "m", "cm", "ft"}:
                 return meaning, basis, rank
     return None
 
@@ -134,12 +147,28 @@ def origin_in(text: str) -> str:
     return origins.pop() if len(origins) == 1 else ""
 
 
+def _named_end_point(found: re.Match[str]) -> str:
+    return found[1] + (" phenolphthalein" if found[2].startswith("8") else "")
+
+
+def _own_unit(text: str, unit_text: str, unit: Unit) -> Unit:
+    """The unit of something unknown, which may be one that no parameter has, such as MPN/100 mL."""
+    if unit.name:
+        return unit
+    bracketed = re.findall(r"[(\[]([^()\[\]]+)[)\]]", text)
+    own = [part for part in bracketed if WORDS["analyte_unit"].search(plain(part))]
+    return Unit(unit_text[:LONGEST_HEADER] or next(reversed(own), ""))
+
+
 @lru_cache(maxsize=20_000)
 def parse_header(text: str, unit_text: str = "") -> Header:
     """Read a header, with the text of its unit cell if it has one."""
     if len(text) > LONGEST_HEADER or not re.search(r"[^\W\d]", text):
         return Header(text)
-    spelled = plain(text).replace("_", " ")
+    spelled = _END_POINT.sub(_named_end_point, plain(text).replace("_", " "))
+    if " " not in text and not _look_up(spelled, Unit()):
+        # Programs write a dot for each space or bracket, as in Nitrate..mg.L.
+        spelled = re.sub(r"(?<=\w\w)\.+(?=[a-z])|\.$", " ", spelled).strip()
     reference = REFERENCE_TEMPERATURE.search(f"{spelled} {plain(unit_text)}")
     rest, unit = REFERENCE_TEMPERATURE.sub(" ", spelled), Unit()
     if "%" in rest or not _look_up(rest, unit):
@@ -152,18 +181,22 @@ def parse_header(text: str, unit_text: str = "") -> Header:
     rest = re.sub(r"in situ|on site|sur place", "field", rest)
     found, unexplained = _identify_whole(rest, unit)
     if found is None or (found[0] == "time" and WORDS["not_sampling_time"].search(spelled)):
-        return Header(text, unit=unit if unit.name else Unit(unit_text[:LONGEST_HEADER]))
+        return Header(text, unit=_own_unit(text, unit_text, unit))
     meaning, implied_basis, rank = found
     if meaning not in PARAMETERS:
         return Header(text, meaning, unit, rank=rank)
     if meaning == "ph" and unit.name not in {"%", "mV"}:
         unit, in_cell, unexplained = Unit("pH units"), Unit(), False
+    if meaning in {"toc", "doc"} and unit.basis == "C":
+        unit = Unit(unit.name)
     if implied_basis in BASES and not unit.basis:
         unit = replace(unit, basis=implied_basis)
     if unit.name == "%" or (implied_basis == "symbol" and conversion(meaning, unit) is None):
         return Header(text, unit=unit)
     if in_cell is None or (unexplained and not unit.name) or conversion(meaning, unit) is None:
-        return Header(text, unit=Unit(unit_text or unit.name), unclear=meaning)
+        return Header(
+            text, unit=_own_unit(text, unit_text, Unit(unit_text or unit.name)), unclear=meaning
+        )
     return Header(
         text,
         meaning,

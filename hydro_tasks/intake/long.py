@@ -1,23 +1,27 @@
 """The series of a table with one row per result."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from hydro_tasks.catalog.words import means, plain
+from hydro_tasks.catalog.words import plain
 from hydro_tasks.chemistry.units import Unit
 from hydro_tasks.intake import limits
 from hydro_tasks.intake.analytes import as_listed_analyte
 from hydro_tasks.intake.context import Context
-from hydro_tasks.intake.grids import EMPTY, Codes
+from hydro_tasks.intake.grids import EMPTY
 from hydro_tasks.intake.headers import Header, origin_in
-from hydro_tasks.intake.numbers import qualifier_of
+from hydro_tasks.intake.marks import Marks
 from hydro_tasks.intake.parts import fraction_in, part_in
 from hydro_tasks.intake.series import Series
 from hydro_tasks.intake.tables import Table, total_alkalinity_if_english
 from hydro_tasks.intake.texts import each_text, label
+from hydro_tasks.intake.wide import column_series
+from hydro_tasks.records.arrays import Integers
 from hydro_tasks.records.errors import Refusal
 
 
@@ -26,8 +30,11 @@ def _basis_in_comment(comment: str) -> str:
     return found[1] if found else ""
 
 
-def _header(context: Context, name: str, unit: str, basis: str, remark: str) -> Header:
-    header = context.glossary.read(name, unit)
+def _header(
+    read: Callable[[str], Header], unit: str, basis: str, remark: str, context: Context
+) -> Header:
+    header = read(unit)
+    name = header.text
     if basis and header.is_parameter:
         if species := part_in(basis, header.meaning or ""):
             return replace(header, fraction=species)
@@ -35,7 +42,7 @@ def _header(context: Context, name: str, unit: str, basis: str, remark: str) -> 
             # A migrated database can keep the lab's own description beside a wrong code.
             context.note("basis_contradicted", header=name, basis=basis, described=remark.title())
             return header
-        stated = context.glossary.read(name, f"{unit} as {plain(basis).removeprefix('as ')}")
+        stated = read(f"{unit} as {plain(basis).removeprefix('as ')}")
         header = stated if stated.is_parameter or header.unit.name == "mg/L" else header
     if not (header.is_parameter or header.unclear):
         is_ignored = header.mapped and header.meaning is None
@@ -43,26 +50,21 @@ def _header(context: Context, name: str, unit: str, basis: str, remark: str) -> 
     return as_listed_analyte(header)
 
 
-def _limits(table: Table, context: Context) -> Codes:
-    """Each row's detection limit, where that is in the result's own unit."""
-    unit, limit_unit = (
-        each_text(table.field(name), plain, context) for name in ("unit", "limit_unit")
-    )
-    same_unit = (unit == limit_unit) | (unit == "") | (limit_unit == "")
-    return np.where(same_unit, table.field("limit"), EMPTY).astype(np.int32)
+def _of_visits(table: Table, record_of_row: Integers, context: Context) -> list[Series]:
+    """A parameter's column beside the list repeats its value on each row of the visit."""
+    found = []
+    for column in [c for c, header in enumerate(table.headers) if header.is_parameter]:
+        cells = pd.DataFrame({"record": record_of_row, "cell": table.codes(column)})
+        if context.numbers.is_result[cells["cell"]].any():
+            [series] = column_series(table, column, context)
+            series.positions = np.flatnonzero(~cells.duplicated())
+            found.append(series)
+    return found
 
 
-def long_series(table: Table, context: Context) -> list[Series]:
+def long_series(table: Table, record_of_row: Integers, context: Context) -> list[Series]:
     """A series for each analyte, unit, basis, fraction, origin and method."""
     texts = context.contents.texts
-    flags = np.zeros(len(table.rows), dtype=np.int8)
-    rejected = np.zeros(len(table.rows), dtype=bool)
-    for column in table.columns("qualifier"):
-        codes = table.codes(column)
-        flags = np.maximum(flags, each_text(codes, qualifier_of, context).astype(np.int8))
-        rejected |= each_text(codes, lambda text: means(text, "rejected"), context).astype(bool)
-    if rejected.any():
-        context.note("results_rejected", count=int(rejected.sum()))
     unit = table.field("unit")
     keys = pd.DataFrame(
         {
@@ -74,27 +76,36 @@ def long_series(table: Table, context: Context) -> list[Series]:
             "remark": each_text(table.field("comment"), _basis_in_comment, context),
             "origin": each_text(table.field("kind"), _origin_of_activity, context),
             "method": table.field("method"),
+            "description": table.field("description"),
         }
     )
-    used = np.flatnonzero(~rejected & (keys["name"] != EMPTY))
+    value_column = next(c for c, h in enumerate(table.headers) if h.meaning == "value")
+    value_column = next(iter(table.columns("value")), value_column)
+    is_result = context.numbers.is_result[table.codes(value_column)]
+    used = np.flatnonzero((keys["name"] != EMPTY) | is_result)
     groups = keys.iloc[used].groupby(list(keys), sort=False).indices
     if len(groups) > limits.MAX_SERIES:
         raise Refusal(
             f"{table.grid.where()}: it has more than {limits.MAX_SERIES:,} different analytes and "
             "units. Check that the right column is read as the analyte."
         )
-    row_limits, names = _limits(table, context), table.columns("analyte")
-    value_column = next(c for c, h in enumerate(table.headers) if h.meaning == "value")
-    value_column = next(iter(table.columns("value")), value_column)
+    name_column = next(c for c, h in enumerate(table.headers) if h.meaning == "analyte")
+    name_column = next(iter(table.columns("analyte")), name_column)
+    beside = table.columns("qualifier", "limit", "limit_unit", "limit_type")
+    marks = Marks(table, value_column, beside, context)
+    # A mapping gives one unit, which cannot be that of an analyte that comes in several.
+    units_of = keys.iloc[[used[m[0]] for m in groups.values()]].groupby("name")["unit"].nunique()
     # "Result (mg/L)" speaks for the rows that have no unit of their own.
     common_unit = str(table.headers[value_column].unit)
     found = []
     for members in sorted(groups.values(), key=lambda members: members[0]):
         positions = used[members]
-        name, unit_code, basis, fraction, remark, origin, method = keys.iloc[positions[0]]
-        header = _header(
-            context, texts[name], texts[unit_code] or common_unit, texts[basis], remark
+        name, unit_code, basis, fraction, remark, origin, method, about = keys.iloc[positions[0]]
+        read = partial(
+            context.glossary.read, texts[name] or "(no name)", own_unit_stands=units_of[name] > 1
         )
+        header = _header(read, texts[unit_code] or common_unit, texts[basis], remark, context)
+        origin = origin or origin_in(texts[about])
         if header.meaning:
             part = fraction_in(header.meaning, f"{texts[name]} {header.fraction}", texts[fraction])
             header = replace(
@@ -102,23 +113,13 @@ def long_series(table: Table, context: Context) -> list[Series]:
                 fraction=header.fraction if header.is_part else part,
                 origin=header.origin or origin or origin_in(table.grid.sheet),
             )
-        cell = table.grid.where(table.rows[positions[0]], names[0])
-        found.append(
-            Series(
-                table,
-                header,
-                cell,
-                value_column,
-                positions,
-                flags[positions],
-                row_limits[positions],
-                label(texts[method]),
-            )
-        )
+        cell = table.grid.where(table.rows[positions[0]], name_column)
+        how = label(texts[method] or texts[about])
+        found.append(Series(table, header, cell, value_column, positions, marks, how))
     has_total = any(series.parameter == "alkalinity" for series in found)
     for series in found:
         series.header = total_alkalinity_if_english(series.header, has_total)
-    return found
+    return found + _of_visits(table, record_of_row, context)
 
 
 def _origin_of_activity(activity_type: str) -> str:

@@ -38,11 +38,7 @@ def name_campaigns(sheets: list[Sheet], options: Options, needed: bool, context:
             records["campaign"] = stem
             context.note("campaign_from_file_name", campaign=stem)
         else:
-            context.fault(
-                grid.where(),
-                "no column gives the sampling date or the campaign. Add one, put the month and "
-                'year in the name of the file, or add --campaign "May 2024".',
-            )
+            context.ask(grid.where(), "no_campaign", free_answer="campaign")
 
 
 def _spans_one_round(records: pd.DataFrame, grid: Grid) -> bool:

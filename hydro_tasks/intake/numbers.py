@@ -64,7 +64,8 @@ def read_cell(text: str, nd_is_missing: bool = False) -> Cell:
     text = plain(text[:100]).lstrip("'")
     if not text or means(text, "missing") or (nd_is_missing and means(text, "nd")):
         return Cell(missing=True)
-    found = _RESULT.fullmatch(re.sub(r"^([<>])=", r"\1", text))
+    signed = re.sub(r"^(?:(?:detected|present)\W*(?:but)?\W*?(?=<))?([<>])=?", r"\1", text)
+    found = _RESULT.fullmatch(signed)
     if found is None:
         return Cell(qualifier=qualifier_of(text))
     before, after = (found["before"] or "").strip("(< ") or found["before"], found["after"].strip()

@@ -1,29 +1,35 @@
-"""Reads a delivery: its files' bytes in, and records, series and results out."""
+"""Reads a delivery in two steps: `inspect` proposes how, and `read` carries that out."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from hydro_tasks.catalog.questions import as_typed, refusal_over
 from hydro_tasks.chemistry.units import Unit, stored_unit
-from hydro_tasks.intake import wide
-from hydro_tasks.intake.basis import settle_units
+from hydro_tasks.intake import memory, wide
+from hydro_tasks.intake.basis import doubt_milligrams, settle_units
 from hydro_tasks.intake.blanks import settle_blanks
+from hydro_tasks.intake.books import UNKNOWN
 from hydro_tasks.intake.context import Context, listed
 from hydro_tasks.intake.glossary import Glossary
-from hydro_tasks.intake.grids import read_grids
+from hydro_tasks.intake.grids import Grid, read_grids
 from hydro_tasks.intake.long import long_series
 from hydro_tasks.intake.naming import name_campaigns
 from hydro_tasks.intake.numbers import read_numbers
+from hydro_tasks.intake.proposing import close_books, proposed
 from hydro_tasks.intake.remarked_units import follow_sure_remarks, refuse_contradicted, remarks_on
 from hydro_tasks.intake.series import Series, check_units_are_clear, read_series
 from hydro_tasks.intake.sheets import Sheet, read_sheets
 from hydro_tasks.records.delivery import QUALIFIERS, Layouts, Note, Options, Reading
+from hydro_tasks.records.proposal import Place, Proposal
 from hydro_tasks.settings.reading import ReadingSettings
 
 # EC rises by 1.91 % a degree, so a figure given at 20 °C is this much higher at 25 °C.
 _EC_20_TO_25_C = 1 / (1 - 0.0191 * 5)
+_UNKNOWN_NAMED = 15
 # A table of sites has no series to take these from.
 _SERIES_COLUMNS = [
     "series_no", "sheet_no", "header", "parameter", "unit", "factor", "shift",
@@ -64,7 +70,7 @@ def _results(all_series: list[Series], sheets: list[Sheet], context: Context) ->
     start = 0
     for series_no, series in enumerate(all_series):
         part = slice(start, start := start + len(series.positions))
-        place = series.table.grid.position(series.table.rows[series.positions], series.column)
+        place = series.table.grid.position(series.table.rows[series.positions], series.columns)
         record_no = record_of[id(series.table)][series.positions]
         own: dict[str, Any] = dict(
             zip(whole, (record_no, series_no, *place, series.codes), strict=True)
@@ -98,27 +104,75 @@ def _settle_units(
     return layouts
 
 
-def read_delivery(
+@dataclass(frozen=True)
+class Inspection:
+    """A proposal, with the tables and series that it speaks of."""
+
+    proposal: Proposal
+    grids: list[Grid] = field(repr=False)
+    sheets: list[Sheet] = field(repr=False)
+    series: list[Series] = field(repr=False)
+    layouts: Layouts = field(repr=False)
+    context: Context = field(repr=False)
+
+
+def _opened(
+    files: Mapping[str, bytes], options: Options, settings: ReadingSettings, known: Layouts
+) -> tuple[list[Grid], Context, Options]:
+    """The grids, what is needed to read them, and all answers: earlier ones and these."""
+    notes = list[Note]()
+    grids, contents = read_grids(files, Glossary(settings.map, options.maps).knows, notes)
+    earlier = memory.recall(grids, contents, known, options)
+    stated = {}
+    for name in ("date_order", "decimal_mark", "crs"):
+        if getattr(options, name) or getattr(settings, name) not in {None, "ask"}:
+            earlier = replace(earlier, **{name: None})  # type: ignore[arg-type]
+        if answer := getattr(options, name) or getattr(earlier, name):
+            stated[name] = answer
+    if earlier != Options():
+        notes.append(Note("answers_remembered", {"answers": as_typed(earlier).replace("--", "")}))
+    settings = settings.model_copy(update=stated)
+    glossary = Glossary(settings.map, options.maps, earlier.maps)
+    context = Context(contents, read_numbers(contents, settings), glossary, settings, notes)
+    return grids, context, earlier.then(options)
+
+
+def _series_of(sheet: Sheet, context: Context) -> list[Series]:
+    if not sheet.table.is_long:
+        return wide.wide_series(sheet.table, context)
+    found = long_series(sheet.table, sheet.record_of_row, context)
+    for series in (series for series in found if series.parameter is None):
+        rows = sheet.table.rows[series.positions]
+        context.ledger.enter(sheet.table.grid, rows, series.column, UNKNOWN)
+    return found
+
+
+def _name_unknown(all_series: list[Series], sheets: list[Sheet], context: Context) -> None:
+    """What may have been measured comes first, since a long list is cut short."""
+    unknown = [series for series in all_series if series.header.meaning is None]
+    names = [series.header.text for series in sorted(unknown, key=lambda s: -s.header.analyte)]
+    for table in (sheet.table for sheet in sheets if sheet.table.is_long):
+        columns = [c for c, header in enumerate(table.headers) if header.meaning is None]
+        names += [table.label(column) for column in columns if table.codes(column).any()]
+    if names:
+        context.note("columns_unknown", headers=listed(names, most=_UNKNOWN_NAMED))
+
+
+def inspect(
     files: Mapping[str, bytes],
     options: Options,
     settings: ReadingSettings,
     known_layouts: Layouts,
     needs_campaign: bool = True,
-) -> Reading:
-    """Read one file, or a pair that belongs together. Raises `Refusal` with all of its faults."""
-    stated = {name: getattr(options, name) for name in ("date_order", "decimal_mark", "crs")}
-    settings = settings.model_copy(update={k: v for k, v in stated.items() if v})
-    glossary, notes = Glossary(settings.map, options.maps), list[Note]()
-    grids, contents = read_grids(files, glossary.knows, notes)
-    context = Context(contents, read_numbers(contents, settings), glossary, settings, notes)
-    sheets = read_sheets(grids, next(iter(files)), context)
-    all_series = [
-        series
-        for sheet in sheets
-        for series in (long_series if sheet.table.is_long else wide.wide_series)(
-            sheet.table, context
-        )
-    ]
+) -> Inspection:
+    """Work out how to read one file, or a pair that belongs together.
+
+    Raises `Refusal` only for a file that cannot be opened as a table at all.
+    """
+    file = next(iter(files))
+    grids, context, answers = _opened(files, options, settings, known_layouts)
+    sheets, waiting = read_sheets(grids, file, context)
+    all_series = [series for sheet in sheets for series in _series_of(sheet, context)]
     remarked = remarks_on(all_series, grids, [sheet.table for sheet in sheets], context)
     follow_sure_remarks(remarked, context)
     read_series(all_series, context)
@@ -131,36 +185,58 @@ def read_delivery(
         own = [series.positions for series in measured if series.table is sheet.table]
         sheet.number_records(own, first_record)
         first_record += len(sheet.records)
-    if not measured and not any(sheet.describes_sites for sheet in sheets):
-        context.fault(
-            next(iter(files)),
-            "it has no result of any parameter that Wellwatch knows. Ask the lab for the complete "
-            'file, or name its parameters with --map "HEADER=NAME".',
-        )
+    if sheets and not measured and not any(sheet.describes_sites for sheet in sheets):
+        context.ask(Place(file), "no_results", free_answer="maps")
     name_campaigns(sheets, options, needs_campaign, context)
     layouts = _settle_units(all_series, sheets, known_layouts, context)
     refuse_contradicted(remarked, all_series, context)
-    context.refuse_if_faulty()
+    doubt_milligrams(all_series, context)
     for sheet in sheets:
         settle_blanks(sheet, [s for s in measured if s.table is sheet.table], context)
+    _name_unknown(all_series, sheets, context)
+    if unused := context.glossary.unused:
+        context.note("maps_unused", headers=listed(list(unused.values())))
+    tables = [sheet.table for sheet in sheets]
+    layouts |= memory.to_remember(tables, context.contents, answers)
+    books = close_books(grids, tables, context)
+    described = tuple(proposed(table, all_series, context) for table in tables + waiting)
+    proposal = Proposal(file, described, tuple(context.questions), tuple(context.notes), books)
+    return Inspection(proposal, grids, sheets, all_series, layouts, context)
 
-    if unknown := [s.header.text for s in all_series if s.header.meaning is None]:
-        context.note("columns_unknown", headers=listed(unknown, most=60))
-    if glossary.unused:
-        context.note("maps_unused", headers=listed(list(glossary.unused.values())))
+
+def read(inspection: Inspection) -> Reading:
+    """Carry out a proposal. Raises `Refusal` with all of its questions, if it has any."""
+    proposal, sheets, all_series = inspection.proposal, inspection.sheets, inspection.series
+    if proposal.questions:
+        raise refusal_over(proposal)
     records = pd.concat([sheet.records for sheet in sheets], ignore_index=True)
     texts = records.select_dtypes(include=["object", "str"]).astype("str")
     records[texts.columns] = texts.mask(texts == "")
     return Reading(
         sheets=pd.DataFrame(
-            [{"sheet_no": n, "file": g.file, "sheet": g.sheet} for n, g in enumerate(grids)]
+            [
+                {"sheet_no": number, "file": grid.file, "sheet": grid.sheet}
+                for number, grid in enumerate(inspection.grids)
+            ]
         ),
         records=records,
         series=pd.DataFrame(
             [_series_row(number, series) for number, series in enumerate(all_series)],
             columns=_SERIES_COLUMNS,
         ),
-        results=_results(all_series, sheets, context),
-        notes=notes,
-        layouts=layouts,
+        results=_results(all_series, sheets, inspection.context),
+        notes=list(proposal.notes),
+        layouts=inspection.layouts,
+        proposal=proposal,
     )
+
+
+def read_delivery(
+    files: Mapping[str, bytes],
+    options: Options,
+    settings: ReadingSettings,
+    known_layouts: Layouts,
+    needs_campaign: bool = True,
+) -> Reading:
+    """Both steps at once."""
+    return read(inspect(files, options, settings, known_layouts, needs_campaign))

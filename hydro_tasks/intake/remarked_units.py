@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hydro_tasks.catalog.parameters import MAJOR_IONS
-from hydro_tasks.chemistry.units import Unit, conversion, stored_unit
+from hydro_tasks.catalog.questions import as_typed
+from hydro_tasks.chemistry.units import Unit, conversion
 from hydro_tasks.intake.basis import TRACE
-from hydro_tasks.intake.context import Context
+from hydro_tasks.intake.context import Context, mapping
 from hydro_tasks.intake.grids import Grid
 from hydro_tasks.intake.remarks import Remark, headings, margins
 from hydro_tasks.intake.series import ESSENTIAL, Series
@@ -79,12 +80,13 @@ def refuse_contradicted(remarked: Remarked, all_series: Sequence[Series], contex
         other = _as_remarked(series, series.unit, remark)
         if not is_tested and series.scale(other) != series.scale():
             asked.add(id(series))
-            name = stored_unit(series.parameter).name
-            if_so, if_not = (
-                series.map_option(Unit(u.name or name, u.basis)) for u in (other, series.unit)
-            )
-            context.fault(
+            if_so, if_not = (mapping(series.mapped_to(unit)) for unit in (other, series.unit))
+            context.ask(
                 remark.where,
-                f'"{remark.text[:80]}" may give the unit of "{series.header.text}". If so, add '
-                f"{if_so}; if not, {if_not}. Or write the unit in that header.",
+                "unit_in_remark",
+                (if_so, if_not),
+                remark=remark.text[:80],
+                header=series.header.text,
+                if_so=as_typed(if_so),
+                if_not=as_typed(if_not),
             )

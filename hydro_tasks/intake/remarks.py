@@ -16,6 +16,7 @@ from hydro_tasks.intake.headers import parse_header
 from hydro_tasks.intake.tables import Table
 from hydro_tasks.intake.unit_text import split_unit
 from hydro_tasks.records.arrays import Booleans
+from hydro_tasks.records.proposal import Place
 
 _MOST_LINES = 500
 _LONGEST_LINE = 1000
@@ -37,7 +38,7 @@ _RESPELLINGS = {
 class Remark:
     """One unit or basis in a title, a footnote or a heading over columns."""
 
-    where: str = field(compare=False)
+    where: Place = field(compare=False)
     text: str = field(compare=False)
     unit: Unit
     parameters: frozenset[str]  # those that it names; with none, it may be about any
@@ -61,7 +62,7 @@ def _clauses(text: str) -> Iterator[str]:
         yield from (last + waiting for last in clauses[-1:])
 
 
-def _remarks(text: str, where: str, may_be_sure: bool) -> Iterator[Remark]:
+def _remarks(text: str, where: Place, may_be_sure: bool) -> Iterator[Remark]:
     for clause in _clauses(text):
         rest, unit = split_unit(f" {plain(clause)}")
         words = re.findall(r"[^\W_]+|_", rest)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from hydro_tasks.intake.grids import EMPTY
 from hydro_tasks.intake.tables import SITE_FIELDS, Table, site_columns
 from hydro_tasks.intake.texts import each_text
 from hydro_tasks.records.arrays import Booleans, Integers
+
+LAB_CONTROLS = "the laboratory's own controls"
 
 
 def says(table: Table, fields: tuple[str, ...], meaning: str, context: Context) -> Booleans:
@@ -34,9 +37,15 @@ def sample_rows(table: Table, context: Context) -> Table:
     is_placed = _is_placed(table, context)
     could_be_visit = is_placed | (not table.columns("date"))
     keep = has_result | ((filled > 2) & could_be_visit if numeric else filled > 1)
-    for meaning, fields in (("lab_control", ("kind",)), ("not_water", ("matrix",))):
+    leave_out = partial(context.ledger.enter, table.grid, column=None)
+    leave_out(table.rows[~keep], fate="footers and other rows with no result")
+    for meaning, fields, reason in (
+        ("lab_control", ("kind",), LAB_CONTROLS),
+        ("not_water", ("matrix",), "not water"),
+    ):
         if (dropped := keep & says(table, fields, meaning, context)).any():
             context.note(f"rows_{meaning}", count=int(dropped.sum()))
+            leave_out(table.rows[dropped], fate=reason)
             keep &= ~dropped
     bare = table.keeping(rows := np.flatnonzero(keep & ~is_placed))
     labels = bare.grid.codes[bare.rows, np.argmax(bare.grid.codes[bare.rows] != EMPTY, axis=1)]
@@ -46,6 +55,7 @@ def sample_rows(table: Table, context: Context) -> Table:
     summary = said.astype(bool)
     if summary.any():
         context.note("rows_summary", labels=listed(list(context.contents.texts[labels[summary]])))
+        leave_out(bare.rows[summary], fate="summaries and limits")
         keep[rows[summary]] = False
     return table.keeping(keep)
 
@@ -74,7 +84,7 @@ def filled_down(table: Table, context: Context) -> Table:
     continued &= table.field("sample_code") == EMPTY
     if not continued.any():
         return table
-    codes = table.grid.codes.copy()
+    codes = table.grid.codes.copy(order="F")
     for column in table.columns(*SITE_FIELDS, "date", "campaign", "year", "kind", "group"):
         cells = table.codes(column)
         codes[table.rows, column] = np.where(cells == EMPTY, cells[_last(~continued)], cells)

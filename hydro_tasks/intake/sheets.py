@@ -1,19 +1,27 @@
 """Decides what each table of a delivery is, and groups its rows into records."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from hydro_tasks.intake.analytes import refuse_if_unreadable, with_analytes, without_analytes
-from hydro_tasks.intake.context import Context, listed
+from hydro_tasks.intake.analytes import ask_if_unreadable, with_analytes, without_analytes
+from hydro_tasks.intake.companions import with_companions
+from hydro_tasks.intake.content import find_roles
+from hydro_tasks.intake.context import Context, mapping
+from hydro_tasks.intake.crosstabs import certificate_blocks, sites_across
 from hydro_tasks.intake.grids import EMPTY, Grid
+from hydro_tasks.intake.profiles import Profiles
+from hydro_tasks.intake.proposing import enter_table
 from hydro_tasks.intake.retirement import read_retired, states_status
-from hydro_tasks.intake.rows import filled_down, sample_rows
-from hydro_tasks.intake.tables import SITE_FIELDS, Table, find_tables, site_columns
+from hydro_tasks.intake.rows import LAB_CONTROLS, filled_down, sample_rows
+from hydro_tasks.intake.site_choice import with_site
+from hydro_tasks.intake.tables import Table, find_tables, site_columns
 from hydro_tasks.intake.visits import read_visits
-from hydro_tasks.intake.wide import check_row_lengths
+from hydro_tasks.intake.wide import check_row_lengths, without_idle_fields
 from hydro_tasks.records.arrays import Integers
+from hydro_tasks.records.proposal import Place
 
 _SITE_DETAILS = ("latitude", "x", "type", "group", "use", "crop", "depth")
 
@@ -76,16 +84,19 @@ def _lists_samples(table: Table) -> bool:
 def _joined_to_samples(table: Table, samples: Table, context: Context) -> Sheet:
     codes = table.field("sample_code")
     for row in np.flatnonzero(~np.isin(codes, samples.field("sample_code")))[:20]:
-        context.fault(
+        context.ask(
             table.grid.where(table.rows[row], table.columns("sample_code")[0]),
-            f'sample "{context.contents.texts[codes[row]]}" is not in {samples.grid.where()}. '
-            "Ask the lab for the whole pair of files.",
+            "sample_not_listed",
+            sample=context.contents.texts[codes[row]],
+            listing=str(samples.grid.where()),
         )
     samples = sample_rows(samples, context)
+    enter_table(samples, context)
     bottles = pd.Index(samples.field("sample_code"))
     visits = read_visits(samples, context)[~bottles.duplicated()]
     record_of_row = bottles.drop_duplicates().get_indexer(pd.Index(codes))
     visits = visits.assign(sheet_no=table.sheet_no, column_no=table.columns("sample_code")[0] + 1)
+    context.ledger.enter(table.grid, table.rows[record_of_row < 0], None, LAB_CONTROLS)
     return Sheet(table.keeping(record_of_row >= 0), visits, record_of_row[record_of_row >= 0])
 
 
@@ -114,11 +125,8 @@ def _sheet(table: Table, sample_lists: list[Table], context: Context) -> Sheet:
     if table.is_long and only_codes and sample_lists:
         return _joined_to_samples(table, sample_lists[0], context)
     if only_codes and any(header.text.lower() == "chemcode" for header in table.headers):
-        context.fault(
-            table.grid.where(),
-            "this is an ESdat chemistry file, whose sites and dates are in its Sample file. "
-            "Put both files in the same folder, under the names that the lab gave them.",
-        )
+        context.ask(table.grid.where(), "sample_file_absent")
+    table = without_idle_fields(table)
     table = sample_rows(filled_down(table, context) if table.is_long else table, context)
     visits = read_visits(table, context)
     if not table.is_long:
@@ -128,18 +136,8 @@ def _sheet(table: Table, sample_lists: list[Table], context: Context) -> Sheet:
 
 
 def _ask_for_site(table: Table, context: Context) -> None:
-    candidates = [
-        header.text
-        for column, header in enumerate(table.headers)
-        if header.meaning in (None, "locality") and header.text and table.codes(column).any()
-    ]
-    example = candidates[0] if candidates else "HEADER"
-    among = f" Its other columns are: {listed(candidates)}." if candidates else ""
-    context.fault(
-        table.where(0),
-        f'no column names the site. Head one "Site", or say which it is, as in '
-        f'--map "{example}=site".{among}',
-    )
+    answers = [mapping(f"{header}=site") for header in table.site_candidates if header]
+    context.ask(table.where(0), "no_site", answers)
 
 
 def _holds_numbers(table: Table, context: Context) -> bool:
@@ -150,26 +148,37 @@ def _holds_numbers(table: Table, context: Context) -> bool:
     )
 
 
-def read_sheets(grids: list[Grid], file: str, context: Context) -> list[Sheet]:
-    """The tables that hold results or describe sites. Other sheets are passed over, with a note."""
+def _with_roles(found: Table, context: Context) -> Iterator[Table]:
+    """The tables that one holds, with a role for every column that its content gives one."""
+    for block in certificate_blocks(found, context):
+        for table in sites_across(block, context):
+            columns = Profiles(table, context)
+            find_roles(columns)
+            columns.take(with_analytes(with_companions(columns), context))
+            yield with_site(columns)
+
+
+def read_sheets(grids: list[Grid], file: str, context: Context) -> tuple[list[Sheet], list[Table]]:
+    """The tables that hold results or describe sites, and those that wait for an answer."""
     tables = [
-        with_analytes(table, context)
+        table
         for number, grid in enumerate(grids)
-        for table in find_tables(grid, number, context)
+        for found in find_tables(grid, number, context)
+        for table in _with_roles(found, context)
     ]
     sample_lists = [table for table in tables if _lists_samples(table)]
     if not any(table.is_long for table in tables):
         sample_lists = []
-    sheets, unnamed = [], []
+    sheets, unnamed, unread = [], [], []
     for table in tables:
-        has_site = any(header.meaning in SITE_FIELDS for header in table.headers)
         if not table.has_results and any(table is listing for listing in sample_lists):
             continue
-        if has_site and refuse_if_unreadable(table, context):
+        if table.has_site and ask_if_unreadable(table, context):
+            unread.append(table)
             continue
         if not (table.has_results or _has_site_details(table, context)):
             continue
-        if not has_site:
+        if not table.has_site:
             unnamed.append(table)
             if not table.columns("date", "campaign", "year"):
                 continue
@@ -179,25 +188,20 @@ def read_sheets(grids: list[Grid], file: str, context: Context) -> list[Sheet]:
         )
         if len(sheet.table.rows):
             sheet.mark_register(context)
+            enter_table(sheet.table, context)
             sheets.append(sheet)
     for table in unnamed:
         if not sheets or table.columns("date", "campaign", "year"):
             _ask_for_site(table, context)
         elif _holds_numbers(sample_rows(table, context), context):
-            context.note("results_skipped", sheet=table.grid.sheet or table.grid.file)
-    if not sheets:
+            context.note("results_skipped", sheet=table.grid.name)
+    if not sheets and not context.questions:
         has_header = any(table.has_results for table in tables)
-        if not context.faults:
-            context.fault(
-                file,
-                "it has a header but no samples under it. Ask the lab for the complete file."
-                if has_header
-                else "no table of results was found. It needs a row of headers such as Site, Date, "
-                'pH, EC and Ca. Name other headers with --map "HEADER=NAME".',
-            )
-        context.refuse_if_faulty()
+        code, answer = ("no_samples", None) if has_header else ("no_table", "maps")
+        context.ask(Place(file), code, free_answer=answer)
     used = {table.sheet_no for table in (*sample_lists, *(sheet.table for sheet in sheets))}
     for number, grid in enumerate(grids):
         if number not in used and (grid.codes != EMPTY).any():
-            context.note("sheet_skipped", sheet=grid.sheet or grid.file)
-    return sheets
+            context.note("sheet_skipped", sheet=grid.name)
+            context.ledger.enter(grid, np.arange(len(grid.codes)), None, "sheets with no table")
+    return sheets, unread + ([] if sheets else unnamed)

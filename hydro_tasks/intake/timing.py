@@ -1,5 +1,6 @@
 """Reads when a table's rows were sampled: the day, and the campaign where the file names one."""
 
+from collections.abc import Iterable
 from datetime import date
 from typing import Any
 
@@ -13,6 +14,7 @@ from hydro_tasks.intake.context import Context
 from hydro_tasks.intake.dates import settle_dates
 from hydro_tasks.intake.tables import Table
 from hydro_tasks.intake.texts import Texts, each_text, joined, tidy
+from hydro_tasks.records.delivery import Options
 
 _YEAR_APART = np.timedelta64(300, "D")
 _STRAY_SHARE = 0.1  # of a table's sites
@@ -36,10 +38,12 @@ def read_days(table: Table, context: Context) -> tuple[NDArray[Any], Texts]:
         cells = {int(code): texts[code] for code in pd.unique(codes)}
         typed = {code for code in cells if context.contents.is_date[code]}
 
-    def fault(code: int, what: str) -> None:
-        context.fault(table.grid.where(table.rows[np.argmax(codes == code)], columns[0]), what)
+    def ask(cell: int, code: str, answers: Iterable[Options] = (), /, **arguments: str) -> None:
+        place = table.grid.where(table.rows[np.argmax(codes == cell)], columns[0])
+        context.ask(place, code, answers, None, **arguments)
 
-    settled = settle_dates(cells, typed, context.settings.date_order, fault)
+    order = context.settings.date_order
+    settled = settle_dates(cells, typed, order, table.grid.counts_from_1904, ask)
     positions, present = pd.factorize(codes)
     meanings = [settled.get(int(code)) for code in present]
     days = np.array([m if isinstance(m, date) else None for m in meanings], dtype="datetime64[D]")
@@ -58,7 +62,7 @@ def check_years(table: Table, days: NDArray[Any], sites: Texts, context: Context
     are_few = 0 < 2 * len(apart) < len(dated)
     if are_few and len(set(sites[apart])) <= max(1, _STRAY_SHARE * len(set(sites))):
         cell = table.grid.where(table.rows[apart[0]], table.columns("date", "year")[0])
-        context.note("date_apart", day=str(days[apart[0]]), cell=cell)
+        context.note("date_apart", day=str(days[apart[0]]), cell=str(cell))
 
 
 def _with_year(name: str, day: pd.Timestamp) -> str:

@@ -30,7 +30,7 @@ Choice = tuple[int, ...]
 
 
 @dataclass
-class Question:
+class OpenUnit:
     """Columns whose unit or basis is open in the same way. Answer 0 is the convention."""
 
     series: list[Series]
@@ -50,7 +50,7 @@ class Question:
         return max(self.series, key=lambda series: series.parameter or "")
 
 
-def _questions(all_series: list[Series]) -> list[Question]:
+def _questions(all_series: list[Series]) -> list[OpenUnit]:
     def lacking(part: str, *codes: str) -> list[Series]:
         return [
             s
@@ -62,13 +62,13 @@ def _questions(all_series: list[Series]) -> list[Question]:
 
     as_caco3, alkalinities = Unit(basis="CaCO3"), ("alkalinity", "p_alkalinity")
     questions = [
-        Question(lacking("unit", *ions.BALANCE_IONS), (Unit(), Unit("meq/L"), Unit("mmol/L"))),
-        Question(lacking("basis", *_CARBONATES), (Unit(), as_caco3)),
-        Question(lacking("basis", "ca", "mg"), (Unit(), as_caco3)),
-        Question(lacking("basis", *alkalinities), (Unit(), Unit(basis="HCO3"))),
-        Question(lacking("unit", *alkalinities), (Unit(), *TITRES)),
-        Question(lacking("basis", "no3"), (Unit(), AS_N)),
-        Question(lacking("unit", "ec"), (Unit(), Unit("dS/m"), Unit("mS/m"))),
+        OpenUnit(lacking("unit", *ions.BALANCE_IONS), (Unit(), Unit("meq/L"), Unit("mmol/L"))),
+        OpenUnit(lacking("basis", *_CARBONATES), (Unit(), as_caco3)),
+        OpenUnit(lacking("basis", "ca", "mg"), (Unit(), as_caco3)),
+        OpenUnit(lacking("basis", *alkalinities), (Unit(), Unit(basis="HCO3"))),
+        OpenUnit(lacking("unit", *alkalinities), (Unit(), *TITRES)),
+        OpenUnit(lacking("basis", "no3"), (Unit(), AS_N)),
+        OpenUnit(lacking("unit", "ec"), (Unit(), Unit("dS/m"), Unit("mS/m"))),
     ]
     return [question for question in questions if question.series]
 
@@ -82,7 +82,10 @@ class Trial:
         self.alike: dict[Header, list[Series]] = {}
         for one in all_series:
             self.alike.setdefault(one.header, []).append(one)
-        by_size = sorted(self.alike.values(), key=lambda alike: sum(len(s.numbers) for s in alike))
+        by_size = sorted(
+            self.alike.values(),
+            key=lambda alike: (sum(len(s.numbers) for s in alike), alike[0].header.origin == "lab"),
+        )
         self.series = {alike[0].parameter: alike[0] for alike in by_size}
         count = int(sample_of_row.max(initial=0)) + 1
         step = count // _SAMPLES_TESTED + 1

@@ -2,6 +2,7 @@
 
 import re
 
+from hydro_tasks.catalog.parameters import PARAMETERS
 from hydro_tasks.catalog.words import plain
 from hydro_tasks.chemistry.units import BASES, UNITS, Unit
 
@@ -31,7 +32,11 @@ def _unit_pattern(pattern: str) -> re.Pattern[str]:
 
 _UNIT_PATTERNS = [(row["unit"], _unit_pattern(row["pattern"])) for row in UNITS if row["pattern"]]
 
-_INNER_BASIS = re.compile(rf"(?<![a-z])([mu]?g) ?(?:de |of )?(?!mg)({_FORMULA}) ?/ ?l\b")
+# Beside a unit, any parameter's symbol is a basis. Elsewhere "as" and "se" are mere words.
+_SYMBOLS = {code: code.title() for code in (*PARAMETERS, "c") if len(code) <= 2} | _FORMULAS
+_INNER_BASIS = re.compile(
+    rf"(?<![a-z])([mu]?g) ?\(?(?:de |of )?(?!(?<![mu]g)(?<![mu]g[ (])mg)({'|'.join(_SYMBOLS)})\)?(?: ?/ ?| )l\b"
+)
 
 _BASIS = re.compile(rf"(?<=.)\b(?:as|en|como|de) +({_FORMULA})\b(?:\d?[+-])?|\b(caco3)\b")
 
@@ -43,6 +48,7 @@ REFERENCE_TEMPERATURE = re.compile(
 def split_unit(text: str) -> tuple[str, Unit]:
     """Take the unit and basis out of `plain` text; give back what is left, and them."""
     name = basis = ""
+    text = re.sub(rf"(?<=/l )as(?=(?:{_FORMULA})\b)", "as ", text)
     if inner := _INNER_BASIS.search(text):
         basis, text = inner[2], text.replace(inner[0], f"{inner[1]}/l")
     matches = [(found, unit) for unit, p in _UNIT_PATTERNS if (found := p.search(text))]
@@ -56,7 +62,7 @@ def split_unit(text: str) -> tuple[str, Unit]:
         text = f"{before} ; {after}"
     if stated := _BASIS.search(text):
         basis, text = stated[1] or stated[2], text.replace(stated[0], " ")
-    return text, Unit(name, _FORMULAS.get(basis, ""))
+    return text, Unit(name, _SYMBOLS.get(basis, ""))
 
 
 def parse_unit(text: str) -> Unit | None:
@@ -65,4 +71,7 @@ def parse_unit(text: str) -> Unit | None:
     if text in _FORMULAS and len(text) > 2:
         return Unit(basis=_FORMULAS[text])
     rest, unit = split_unit(f"; {text}" if text.startswith("as ") else text)
+    symbol = re.fullmatch(r"\W*(?:as )?([a-z]{1,2})\W*", rest)
+    if symbol and symbol[1] in _SYMBOLS and unit.name.endswith("g/L") and not unit.basis:
+        return Unit(unit.name, _SYMBOLS[symbol[1]])
     return None if re.search(r"\w", re.sub(r"\b(as|en|in)\b", "", rest)) else unit

@@ -31,14 +31,18 @@ _BARE_DUPLICATE = re.compile(r"(?i)(?:field )?(?:dup|duplicate|doublon|duplicado
 
 
 def _name(text: str) -> str:
-    """A dash or a question mark is no name, though NA may be one."""
-    return tidy(text) if text.strip("-–/?.* ") else ""
+    """A dash or a spreadsheet's error is no name, though NA may be one."""
+    return tidy(text) if text.strip("-–/?.* ") and not means(text[:20], "no_name") else ""
 
 
 def _sites(table: Table, context: Context) -> Texts:
     parts = [each_text(table.codes(column), _name, context) for column in site_columns(table)]
-    unnamed = np.full(len(table.rows), "", dtype=object)
-    return reduce(lambda first, second: joined(first, second, " / "), parts, unnamed)
+    sites = np.full(len(table.rows), tidy(table.one_site), dtype=object)
+    sites = reduce(lambda first, second: joined(first, second, " / "), parts, sites)
+    # A well that has no id yet goes by its name.
+    for column in table.columns("site_name")[:1] if (sites == "").any() else ():
+        sites = np.where(sites == "", each_text(table.codes(column), _name, context), sites)
+    return sites
 
 
 def _use(text: str) -> str:
@@ -93,7 +97,8 @@ def read_visits(table: Table, context: Context) -> pd.DataFrame:
         is_duplicate |= has_parent
     days, periods = read_days(table, context)
     check_years(table, days, sites, context)
-    row_no, column_no = table.grid.position(table.rows, next(iter(site_columns(table)), 0))
+    results = [c for c, header in enumerate(table.headers) if table.one_site and header.is_result]
+    row_no, column_no = table.grid.position(table.rows, [*site_columns(table), *results, 0][0])
     screens, sample_depths_m = read_points(table, context)
     visits = {
         "sheet_no": table.sheet_no,
@@ -109,34 +114,4 @@ def read_visits(table: Table, context: Context) -> pd.DataFrame:
         "kind": _KINDS[np.select([said["blank"], named_blank, is_duplicate], [3, 2, 1])],
         **_site_details(table, context),
     }
-    _check_site_is_whole(table, visits, context)
     return pd.DataFrame(visits)
-
-
-def _check_site_is_whole(table: Table, visits: dict[str, Any], context: Context) -> None:
-    """With "Farm" and "Well" both naming sites, Well 1 of two farms must not become one well."""
-    used = site_columns(table)
-    if not used or table.headers[used[0]].mapped or table.columns("latitude", "x"):
-        return
-    visit = ("site", "campaign", "sampled_on", "kind", "screen", "sample_depth_m")
-    keys = {name: visits[name] for name in visit}
-    # A well may have several bottles. But "Source" may hold a kind of water, with its wells as ids.
-    is_doubtful = not table.is_long and means(table.headers[used[0]].text, "may_name_a_kind")
-    bottles = ("sample_code",) if is_doubtful else ()
-    for column in table.columns("site", "site_name", "locality", "group", *bottles):
-        is_bottle = means(table.headers[column].text, "names_a_bottle")
-        if column in used or (is_bottle and not is_doubtful):
-            continue
-        rows = pd.DataFrame({**keys, "other": table.codes(column)}).query(
-            "site != '' and other != 0"
-        )
-        clashes = rows.drop_duplicates().duplicated(list(keys))
-        if clashes.sum() >= max(2, 0.2 * len(clashes)):
-            names = [table.headers[c].text for c in (column, used[0])]
-            context.fault(
-                table.grid.where(table.rows[clashes.index[clashes][0]], used[0]),
-                f'the same "{names[1]}" occurs under several "{names[0]}". '
-                "If both name the site, add "
-                f'--map "{names[0]}=site" --map "{names[1]}=site"; if not, only the second.',
-            )
-            return

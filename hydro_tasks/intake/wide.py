@@ -1,79 +1,70 @@
 """The series of a table with one row per sample."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from hydro_tasks.catalog.words import means, plain
-from hydro_tasks.intake.context import Context
+from hydro_tasks.intake.analytes import as_listed_analyte
+from hydro_tasks.intake.context import Context, mapping
 from hydro_tasks.intake.grids import EMPTY
-from hydro_tasks.intake.headers import Header, origin_in, parse_header
+from hydro_tasks.intake.headers import Header, origin_in
+from hydro_tasks.intake.marks import Marks
 from hydro_tasks.intake.retirement import STATUS_FIELDS
 from hydro_tasks.intake.series import ESSENTIAL, Series
 from hydro_tasks.intake.tables import Table
-from hydro_tasks.records.delivery import QUALIFIERS, cell_name
+from hydro_tasks.records.arrays import Integers
 
-# With one row per sample, these fields have no use.
+# With one row per sample, these fields have no use, unless they belong to a column of results.
 _KEPT_AS_UNKNOWN = {
     "analyte", "value", "unit", "qualifier", "limit", "fraction", "comment", "method", "status",
 }  # fmt: skip
 
 
-def _qualified_column(table: Table, column: int, context: Context) -> int | None:
-    """The column that this one qualifies, if it holds signs such as `<` for another."""
-    codes = np.unique(table.codes(column))
-    codes = codes[~context.numbers.missing[codes]]
-    if (
-        not context.numbers.qualifier[codes].any()
-        or np.isfinite(context.numbers.number[codes]).any()
-    ):
-        return None
-    header = table.headers[column]
-    words = [word for word in re.split(r"[\s_.()-]+", plain(header.text)) if word]
-    rest = [word for word in words if not means(word, "qualifier")]
-    measured = [c for c, h in enumerate(table.headers) if h.is_parameter and c != column]
-    if rest:
-        code = parse_header(" ".join(rest)).meaning if rest != words else None
-        named = [c for c in measured if table.headers[c].meaning == code]
-        return min(named, key=lambda c: abs(c - column), default=None)
-    beside = [c for c in (column + 1, column - 1) if c in measured]
-    if len(beside) == 1 or (beside and not words):
-        return beside[0]
-    context.fault(
-        table.where(column),
-        f'"{header.text}" marks results with {" or ".join(QUALIFIERS[1:])}, but does not say of '
-        'which column. Name it after that column, as in "NO3 qualifier".',
-    )
-    return None
+def without_idle_fields(table: Table) -> Table:
+    def settled(header: Header) -> Header:
+        is_status = header.meaning in STATUS_FIELDS and not table.has_results
+        if header.meaning not in _KEPT_AS_UNKNOWN or header.of or is_status:
+            return header
+        return Header(header.text, unit=header.unit, analyte=header.analyte)
+
+    if table.is_long or table.grid.transposed:
+        return table
+    return replace(table, headers=tuple(map(settled, table.headers)))
+
+
+def _by_unit(table: Table, column: int, context: Context) -> list[tuple[Header, Integers]]:
+    """A column's header and rows for each unit that the column beside it gives."""
+    header, positions = table.headers[column], np.arange(len(table.rows))
+    units = [c for c in table.beside.get(column, ()) if table.headers[c].meaning == "unit"]
+    if not units:
+        return [(header, positions)]
+    is_for_all = table.headers[units[0]].of != header.text
+    parts: dict[Header, list[Integers]] = {}
+    for code, own in pd.Series(positions).groupby(table.codes(units[0])).indices.items():
+        unit = context.contents.texts[np.int32(code)]  # type: ignore[arg-type]
+        stated = context.glossary.read(header.text, unit, own_unit_stands=True)
+        # The one unit of a whole row is not that of its pH, or of a column that has its own.
+        if not unit or (is_for_all and (header.unit.name or not stated.is_parameter)):
+            stated = header
+        parts.setdefault(header if stated is header else as_listed_analyte(stated), []).append(own)
+    return [(stated, np.sort(np.concatenate(own))) for stated, own in parts.items()]
+
+
+def column_series(table: Table, column: int, context: Context) -> list[Series]:
+    marks = Marks(table, column, table.beside.get(column, ()), context)
+    found = []
+    for stated, positions in _by_unit(table, column, context):
+        origin = stated.origin or (origin_in(table.grid.sheet) if stated.is_parameter else "")
+        header = replace(stated, text=table.label(column), origin=origin)
+        found.append(Series(table, header, table.where(column), column, positions, marks))
+    return found
 
 
 def wide_series(table: Table, context: Context) -> list[Series]:
     """A series for each parameter's column, and for each column that is not known."""
-    others = [c for c, h in enumerate(table.headers) if h.meaning in (None, "qualifier")]
-    targets = {column: _qualified_column(table, column, context) for column in others}
-    flags = {target: column for column, target in targets.items() if target is not None}
-    found = []
-    for column, header in enumerate(table.headers):
-        if header.meaning in STATUS_FIELDS and not table.has_results:
-            continue
-        if header.meaning in _KEPT_AS_UNKNOWN and not table.grid.transposed:
-            header = Header(header.text, analyte=header.analyte)
-        if not (header.is_parameter or header.meaning is None) or column in flags.values():
-            continue
-        if not header.text:
-            header = replace(
-                header, text=f"({cell_name(*table.grid.position(table.header_row, column))})"
-            )
-        if header.is_parameter and not header.origin:
-            header = replace(header, origin=origin_in(table.grid.sheet))
-        series = Series(table, header, table.where(column), column, np.arange(len(table.rows)))
-        if column in flags:
-            series.flags = context.numbers.qualifier[table.codes(flags[column])]
-        if table.limit_row is not None:
-            series.limits = np.full(len(table.rows), table.grid.codes[table.limit_row, column])
-        found.append(series)
-    return found
+    kept = [c for c, h in enumerate(table.headers) if h.is_parameter or h.meaning is None]
+    return [series for column in kept for series in column_series(table, column, context)]
 
 
 def check_row_lengths(table: Table, context: Context) -> None:
@@ -81,15 +72,11 @@ def check_row_lengths(table: Table, context: Context) -> None:
     lengths = table.grid.row_lengths
     if lengths is None:
         return
-    width = lengths[table.header_row]
+    width = int(lengths[table.header_row])
     for row in table.rows[(table.grid.codes[table.rows, width:] != EMPTY).any(axis=1)][:20]:
         if np.isfinite(context.numbers.number[table.grid.codes[row]]).sum() > 1:
-            context.fault(
-                table.grid.where(row, int(width)),
-                f"this row has {lengths[row]} cells but the header has {width}, so its values may "
-                f'be in the wrong columns. Look for a stray "{table.grid.separator}" in it, or '
-                "give the last column a header.",
-            )
+            about = {"cells": int(lengths[row]), "width": width, "separator": table.grid.separator}
+            context.ask(table.grid.where(row, width), "row_too_long", (), None, **about)
 
 
 def order_repeated_columns(all_series: list[Series], context: Context) -> list[Series]:
@@ -110,11 +97,14 @@ def order_repeated_columns(all_series: list[Series], context: Context) -> list[S
         agree = np.isclose(*values, rtol=0.05, equal_nan=True).mean() >= 0.8
         is_essential = series.parameter in (*ESSENTIAL, "ph") and not header.is_part
         if not agree and is_essential and used.header.rank >= 0:
-            context.fault(
+            names = (header.text, used.header.text)
+            context.ask(
                 series.label_cell,
-                f'"{header.text}" and "{used.header.text}" both give {series.parameter}, and they '
-                f'differ. Delete one, add "field" or "lab" to its header, or leave it out with '
-                f'--map "{header.text}=ignore".',
+                "columns_differ",
+                [mapping(f"{name}=ignore") for name in names],
+                header=names[0],
+                other=names[1],
+                parameter=series.parameter,
             )
         context.note("column_repeated", header=header.text, used=used.header.text)
         series.repeats = used

@@ -14,11 +14,12 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from hydro_tasks.intake import limits
 from hydro_tasks.intake.cell_formats import censored_cells
+from hydro_tasks.intake.sheet_xml import counts_from_1904, hidden_rows, sheet_xml, unsaved_formulas
 
 # The last column of each cell that is merged sideways, by its row and column.
 Merges = dict[tuple[int, int], int]
-# A sheet's name, its rows from A1 on (None for a hidden sheet), and its merges.
-Sheets = list[tuple[str, list[list[Any]] | None, Merges]]
+# A sheet's name, its rows from A1 on (None for a hidden sheet), and what else its grid keeps.
+Sheets = list[tuple[str, list[list[Any]] | None, dict[str, Any]]]
 
 
 def _read(content: bytes) -> Sheets | str:
@@ -31,7 +32,7 @@ def _read(content: bytes) -> Sheets | str:
     # The parser reads merged cells in Excel's formats only.
     has_merges = not any(part.filename == "mimetype" for part in parts)
     sheets: Sheets = []
-    cells = 0
+    cells, from_1904 = 0, counts_from_1904(content)
     for about in book.sheets_metadata:
         if about.typ != SheetTypeEnum.WorkSheet:
             continue
@@ -52,7 +53,13 @@ def _read(content: bytes) -> Sheets | str:
                     row[left] = rows[top][left]
             else:
                 sideways[top, left] = min(right, last_column)
-        sheets.append((about.name, rows, sideways))
+        xml = sheet_xml(content, about.name)
+        for top, left, formula in unsaved_formulas(xml):
+            rows += [[] for _ in range(top + 1 - len(rows))]
+            rows[top] += [""] * (left + 1 - len(rows[top]))
+            rows[top][left] = formula
+        kept = {"merged_to": sideways, "hidden_rows": hidden_rows(xml)}
+        sheets.append((about.name, rows, kept | {"counts_from_1904": from_1904}))
     visible = {name: rows for name, rows, _ in sheets if rows}
     for name, top, left, text in censored_cells(content) if parts else ():
         if name in visible:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hydro_tasks.catalog.messages import word
+from hydro_tasks.catalog.questions import for_the_inbox
 from hydro_tasks.pipeline import archive, inbox, notices, refused
 from hydro_tasks.pipeline.assessment import prepare, require_order
 from hydro_tasks.pipeline.reading import read
@@ -18,7 +19,7 @@ from hydro_tasks.store.deliveries import Earlier
 
 
 def refusal_receipt(file: str, refusal: Refusal) -> Receipt:
-    return Receipt(file, "refused", refusal.faults, refused=True)
+    return Receipt(file, "refused", refusal.faults, refused=True, proposal=refusal.proposal)
 
 
 def _loaded_receipt(file: str, reading: Reading) -> Receipt:
@@ -27,7 +28,8 @@ def _loaded_receipt(file: str, reading: Reading) -> Receipt:
     outcome = (
         f"read {results:,} results" if reading.records["has_results"].any() else f"read {described}"
     )
-    return Receipt(file, outcome, [word(note.code, note.arguments) for note in reading.notes])
+    details = [word(note.code, note.arguments) for note in reading.notes]
+    return Receipt(file, outcome, details, proposal=reading.proposal)
 
 
 def _repeat_receipt(file: str, earlier: Earlier | None, options: Options) -> Receipt | None:
@@ -122,7 +124,7 @@ def record_files(project: Project, paths: Sequence[Path], options: Options) -> l
             files = inbox.read_files(group)
             receipts.append(_record_kept(project, files, options))
         except Refusal as refusal:
-            refused.copy_in(project, files, str(refusal))
+            refused.copy_in(project, files, "\n".join(for_the_inbox(refusal)))
             receipts.append(refusal_receipt(inbox.shown_name(group[0]), refusal))
     return receipts
 
@@ -143,8 +145,9 @@ def _take(project: Project, group: Sequence[inbox.Entry], options: Options) -> R
         if not unchanged():
             return None
         receipt = refusal_receipt(inbox.shown_name(paths[0]), refusal)
-        notices.note_refusal(project, receipt, inbox.digest(files))
-        refused.move_in(project, paths, str(refusal))
+        why = for_the_inbox(refusal)
+        notices.note_refusal(project, replace(receipt, details=why), inbox.digest(files))
+        refused.move_in(project, paths, "\n".join(why))
     else:
         if unchanged():
             inbox.remove(paths)

@@ -13,6 +13,7 @@ from hydro_tasks.pipeline.deliveries import record, refusal_receipt
 from hydro_tasks.pipeline.exports import public_table
 from hydro_tasks.records.delivery import Options, Receipt
 from hydro_tasks.records.errors import Refusal
+from hydro_tasks.records.proposal import Proposal
 from hydro_tasks.reporting import terminal
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store.database import Store, open_store
@@ -81,6 +82,19 @@ def preview_sources(
             qualified=qualified_values(store),
             results=public_table(store, "results") if with_results else None,
         )
+
+
+def inspect_source(source: Source, options: Options, project: Project) -> Proposal:
+    """How a file would be read in the project, and what has to be answered first."""
+    from hydro_tasks.intake.reader import inspect
+
+    layouts = {}
+    if project.database.exists():
+        with open_store(project.database) as store:
+            prepare(store)
+            layouts = known_layouts(store)
+    files = inbox.read_files(source) if isinstance(source, tuple) else source
+    return inspect(files, options, project.settings.reading, layouts, needs_campaign=False).proposal
 
 
 def preview(paths: Sequence[Path], options: Options, project: Project) -> Preview:

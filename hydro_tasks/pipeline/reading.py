@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from hydro_tasks.pipeline import archive, inbox
+from hydro_tasks.pipeline.rereading import is_improvement
 from hydro_tasks.progress import progress
 from hydro_tasks.records.delivery import Layouts, Options, Reading
 from hydro_tasks.records.errors import Refusal, UserError
@@ -56,7 +57,10 @@ def _replace(store: Store, project: Project, earlier: Earlier) -> None:
         if deliveries.are_alike(store, new, earlier.delivery_id):
             raise _NothingGained
         # Today's settings may not be those that it was read with.
-        if earlier.settings is None and deliveries.contradicts(store, new, earlier.delivery_id):
+        if earlier.settings is None and not all(
+            is_improvement(*change, reading.notes, settings)
+            for change in deliveries.changed_results(store, new, earlier.delivery_id)
+        ):
             raise Refusal(f"{path} now reads differently.")
 
 

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
+    from hydro_tasks.records.proposal import Proposal
+
 # In arrays, a result's qualifier is its place here.
 QUALIFIERS = ("", "<", ">")
 PLAIN, BELOW, ABOVE = range(3)
@@ -16,7 +18,7 @@ SAME_VALUE_WITHIN = 1e-3
 # Raise this when the reader gets more out of a file than before: stored files are then read again.
 READER_VERSION = 2
 
-# For each layout of headers, the unit that the chemistry settled for a header.
+# For each layout of headers, the unit that the chemistry settled for a header, and people's answers.
 Layouts = dict[str, dict[str, str]]
 
 
@@ -74,6 +76,7 @@ class Reading:
     results: "pd.DataFrame"
     notes: list[Note]
     layouts: Layouts
+    proposal: "Proposal"
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,7 @@ class Receipt:
     outcome: str
     details: list[str] = field(default_factory=list)
     refused: bool = False
+    proposal: "Proposal | None" = field(default=None, compare=False, repr=False)
 
     def __str__(self) -> str:
         return "\n  ".join([f"{self.file}: {self.outcome}", *self.details])

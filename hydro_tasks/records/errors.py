@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable
 
+from hydro_tasks.records.proposal import Proposal
+
 
 class UserError(Exception):
     """Says what is wrong, where, and what to do about it."""
 
 
 class Refusal(UserError):
-    """A file that cannot be loaded, with all of its faults."""
+    """A file that cannot be loaded, with all of its faults. A proposal has them as questions."""
 
-    def __init__(self, faults: str | Iterable[str]) -> None:
+    def __init__(self, faults: str | Iterable[str], proposal: Proposal | None = None) -> None:
+        self.proposal = proposal
         self.faults = [faults] if isinstance(faults, str) else list(dict.fromkeys(faults))
         super().__init__(self.faults)
 

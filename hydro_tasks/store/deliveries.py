@@ -127,18 +127,32 @@ def are_alike(store: Store, delivery_id: int, other_id: int) -> bool:
     )
 
 
-def contradicts(store: Store, delivery_id: int, earlier_id: int) -> bool:
-    """Whether a reading loses a result of an earlier one, or changes its value, site or day."""
-    known = """
-        SELECT raw_series.sheet_no, raw_results.row_no, raw_results.column_no, parameter,
-            round(number * factor + shift, 9), qualifier, site, sampled_on
-        FROM raw_results JOIN raw_series USING (delivery_id, series_no)
-        JOIN raw_records USING (delivery_id, record_no) WHERE parameter IS NOT NULL
-    """
-    return bool(
-        store.rows(
-            f"({known} AND delivery_id = $old) EXCEPT ({known} AND delivery_id = $new) LIMIT 1",
-            old=earlier_id,
-            new=delivery_id,
+def changed_results(
+    store: Store, delivery_id: int, earlier_id: int
+) -> list[tuple[dict[str, Any], dict[str, Any] | None]]:
+    """Each known result of an earlier reading that a new one loses or changes, and its new form."""
+    return store.rows(
+        """
+        WITH assumed AS (
+            SELECT unnest(string_split(note ->> '$.arguments.headers', ', ')) AS header
+            FROM (SELECT unnest(notes::JSON[]) AS note FROM deliveries WHERE delivery_id = $old)
+            WHERE (note ->> 'code') = 'units_assumed'
+        ),
+        cells AS (
+            SELECT delivery_id, raw_series.sheet_no, raw_results.row_no, raw_results.column_no, {
+                'parameter': parameter, 'number': number, 'qualifier': qualifier,
+                'factor': round(factor, 12), 'site': site, 'sampled_on': sampled_on,
+                'header': header, 'as_written': as_written,
+                'unit_was_assumed': header IN (FROM assumed)
+            } AS result
+            FROM raw_results JOIN raw_series USING (delivery_id, series_no)
+            JOIN raw_records USING (delivery_id, record_no) WHERE delivery_id IN ($old, $new)
         )
+        SELECT DISTINCT earlier.result, later.result
+        FROM (FROM cells WHERE delivery_id = $old AND result.parameter IS NOT NULL) AS earlier
+        LEFT JOIN (FROM cells WHERE delivery_id = $new) AS later USING (sheet_no, row_no, column_no)
+        WHERE earlier.result IS DISTINCT FROM later.result
+        """,
+        old=earlier_id,
+        new=delivery_id,
     )

@@ -188,7 +188,8 @@ class Scope:
                 WHERE delivery_id
                     IN (SELECT delivery_id FROM derived.record_samples WHERE campaign = $c)
             )
-            WHERE (note ->> 'code') IN ('sheet_hidden', 'results_skipped') ORDER BY ALL
+            WHERE (note ->> 'code') IN ('sheet_hidden', 'results_skipped', 'rows_unread')
+            ORDER BY ALL
             """,
             c=self.campaign,
         )

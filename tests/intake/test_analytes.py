@@ -96,7 +96,7 @@ def test_a_table_of_only_unknown_analytes_is_a_table_of_results(content):
     ("headers", "cells", "message", "remedy"),
     [
         ("Zorb,Quux", "250,3", 'cell E1: .*Zorb, Quux.*--map "Zorb=no3:mg/L"', "Zorb=no3:mg/L"),
-        ("Analyte,ppt", "PFOA,3", 'cell E1: "Analyte" lists.*--map "ppt=value"', "ppt=value"),
+        ("Analyte,Quux", "PFOA,3", 'cell E1: "Analyte" lists.*--map "Quux=value"', "Quux=value"),
     ],
 )
 def test_doubtful_results_never_pass_for_a_list_of_sites(headers, cells, message, remedy):

@@ -84,7 +84,7 @@ def test_a_mapping_keeps_the_species(header, target):
 
 
 def test_a_part_stays_out_of_the_unit_trial_and_keeps_its_open_unit():
-    table = with_column(with_column(rows(), "Suspended Ca", 0.1, 0.2, 0.1), "Cr(VI)", 1, 2, 3)
+    table = with_column(with_column(rows(), "Suspended Ca", 0.1, 0.2, 0.1), "Cr(VI)", 0.1, 0, 0.2)
     reading = read(table)
     assert "unit_by_chemistry" not in notes(reading)
     assert reading.series["factor"].tolist()[-2:] == [1, 1]

@@ -24,29 +24,7 @@ def cell(seen, address, within=""):
 
 # The cases that do not give their stated result yet, and why.
 NOT_YET = {
-    "above-range.csv": '"above the limit" with no value gives no figure',
-    "alkalinity-end-point.csv": "an end point in brackets is taken for a unit",
-    "collection-timestamp.csv": "dates under an unknown header are not found",
-    "companion-columns.csv": "a unit column beside an analyte is not read",
-    "crosstab-with-qc-block.csv": "sample labels right of the units are not found",
-    "detected-below.csv": "words around a limit are not read",
     "dissolved-over-total.csv": "a part above its whole is not flagged",
-    "four-header-rows.csv": "four stacked header rows are not read",
-    "hubeau.csv": "Hub'Eau's headers and remark codes are not known",
-    "kobo-groups.csv": "group prefixes in headers are not known",
-    "limit-unit.csv": "a detection limit in another unit is not converted",
-    "placeholder-well-id.csv": "#N/A is taken for the name of a well",
-    "retracted.csv": "retracted results are not left out",
-    "season-across-years.csv": "a season at other wells does not get its year",
-    "short-headers.csv": "these abbreviations are not known",
-    "source-column.csv": '"Source" is taken for the site',
-    "two-candidate-sites.csv": '"station" is taken for the site without a question',
-    "unknown-flag.csv": "an unknown flag gives no finding",
-    "unstated-micrograms.csv": "arsenic with no unit is read in mg/L at any level",
-    "usgs-short-names.csv": "the USGS's short names are not known",
-    "wqx-codes.csv": "WQX's qualifier codes are not known",
-    "wqx3-two-methods.csv": "WQX 3.0's headers are not all known",
-    "wqx3.csv": "WQX 3.0's headers are not all known",
 }
 
 

@@ -108,7 +108,7 @@ def test_a_header_outranks_a_remark():
 def test_a_doubtful_remark_stops_the_file_and_either_answer_loads_it(table, cell, code, if_so):
     with pytest.raises(Refusal, match=f"cell {cell}: .* may give the unit") as refused:
         read(table)
-    for answer, factor in (("If so, add", if_so), ("if not,", 1)):
+    for answer, factor in (("if so, add", if_so), ("if not,", 1)):
         maps = tuple(re.findall(f'{answer} --map "(.*?)"', str(refused.value)))
         assert first(table, code, maps=maps) == [3 * factor]
 
