@@ -106,7 +106,9 @@ def ask_if_unreadable(table: Table, context: Context) -> bool:
     sites = [table.codes(column) for column in site_columns(table)]
     repeats = len(sites) == 1 and 2 * len(np.unique(sites[0])) <= len(sites[0])
     is_timed = table.columns("date", "campaign", "year")
-    if unknown and not table.has_results and (is_timed or repeats or len(unknown) > _FEW):
+    with_decimals = sum((context.numbers.number[table.codes(c)] % 1 > 0).any() for c in unknown)
+    has_figures = with_decimals > 1 or len(unknown) > _FEW
+    if unknown and not table.has_results and (is_timed or repeats or has_figures):
         answers = [mapping(*(f"{name}=ignore" for name in names))]
         about = {"headers": listed(names), "header": names[0]}
         context.ask(table.where(unknown[0]), "unknown_measurements", answers, "maps", **about)

@@ -4,15 +4,17 @@ The manual's page on input files explains the margins.
 """
 
 import hashlib
+from copy import copy
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from hydro_tasks.catalog.parameters import PARAMETERS
+from hydro_tasks.catalog.parameters import MAJOR_IONS, PARAMETERS
 from hydro_tasks.catalog.words import name_key
 from hydro_tasks.chemistry.units import Unit, stored_unit
 from hydro_tasks.intake.context import Context, listed, mapping
+from hydro_tasks.intake.headers import Header
 from hydro_tasks.intake.series import Series
 from hydro_tasks.intake.trial import (
     AS_N,
@@ -30,6 +32,7 @@ FAILS_POINTS = 10.0
 FEW_SAMPLES = 5  # with fewer, only a gross misfit is evidence
 GROSS_POINTS = 15.0
 _LOWEST_LIKELY_EC_US_CM = 20
+_MOST_TRIED_AS_AN_ION = 10
 _SHARE_OF_USUAL_MAXIMUM = 0.2  # few networks have a median above this
 
 TRACE = "fe mn al as ba b cd cr cu hg ni pb sb se u zn".split()  # noqa: SIM905
@@ -108,7 +111,7 @@ def _refuse_unfit(trial: Trial, choice: Choice, context: Context) -> None:
 
 
 def doubt_milligrams(all_series: list[Series], context: Context) -> None:
-    """One well may be foul, but a whole column near what nature can hold is likely in another unit."""
+    """One well may be foul, but a whole column near nature's maximum is likely in µg/L."""
     asked = {question.arguments.get("header") for question in context.questions}
     for series in (s for s in all_series if s.header.text not in asked):
         code, figures = series.parameter or "", series.numbers[series.numbers > 0]
@@ -122,6 +125,27 @@ def doubt_milligrams(all_series: list[Series], context: Context) -> None:
                     header=series.header.text,
                     median=f"{median:g}",
                 )
+
+
+def _doubt_unknown_ion(
+    tried: list[Series], unknown: list[Series], sample_of_row: Integers, context: Context
+) -> None:
+    """With one major ion unnamed, the units of the others cannot be tested and may be wrong."""
+    present = {"hco3" if s.parameter == "alkalinity" else s.parameter for s in tried}
+    lacking = [code for code in MAJOR_IONS if code not in present]
+    for series in unknown[:_MOST_TRIED_AS_AN_ION] if len(lacking) == 1 else ():
+        ion = copy(series)
+        ion.header, ion.unit = Header(series.header.text, lacking[0]), Unit()
+        trial = Trial([*tried, ion], sample_of_row)
+        convention = (0,) * len(trial.questions)
+        samples = len(trial.misfits(convention)[0])
+        choice = _best_choice(trial, convention, samples) if samples >= FEW_SAMPLES else convention
+        if trial.units(choice).keys() - {id(ion)}:
+            text = series.header.text
+            answers = [mapping(f"{text}={meaning}") for meaning in (lacking[0], "ignore")]
+            name = PARAMETERS[lacking[0]].name.lower()
+            context.ask(series.label_cell, "may_be_ion", answers, header=text, parameter=name)
+            return
 
 
 def _follow_preferred(all_series: list[Series]) -> None:
@@ -209,6 +233,7 @@ def settle_units(
     all_series: list[Series], sample_of_row: Integers, known: Layouts, context: Context
 ) -> Layouts:
     """Set the open units of one table's series. Gives what to remember for its layout."""
+    unknown = [s for s in all_series if s.header.is_open and s.is_analyte and not s.unit.name]
     all_series = [series for series in all_series if series.parameter and len(series.numbers)]
     tried = [s for s in all_series if not (s.header.is_part or s.repeats)]
     headers = sorted({f"{name_key(s.header.text)} {s.header.unit}" for s in tried})
@@ -216,6 +241,8 @@ def settle_units(
     trial = Trial(tried, sample_of_row)
     recalled = _recalled(trial, layout, known)
     samples = len(trial.misfits(recalled)[0])
+    if not samples and not any(recalled):
+        _doubt_unknown_ion(tried, unknown, sample_of_row, context)
     choice = _best_choice(trial, recalled, samples) if samples else recalled
     _explain(trial, recalled, choice, context)
     nitrate_is_settled = _nitrate_is_settled(trial, choice, samples)

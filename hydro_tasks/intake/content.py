@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,9 +14,11 @@ from hydro_tasks.intake.dates import is_written_date, read_date
 from hydro_tasks.intake.flags import Effect, effect_of, scheme_of
 from hydro_tasks.intake.grids import EMPTY
 from hydro_tasks.intake.headers import Header, parse_header
+from hydro_tasks.intake.lengths import METRES_IN
 from hydro_tasks.intake.parts import fraction_in
 from hydro_tasks.intake.profiles import Profile, Profiles
 from hydro_tasks.intake.tables import is_unit
+from hydro_tasks.intake.unit_text import parse_unit
 
 _MOST = 0.8
 _SPECIAL_SAMPLES = ("blank", "duplicate", "lab_control")
@@ -45,9 +48,14 @@ def _find_date(columns: Profiles) -> None:
         and 2 * np.count_nonzero(p.table.codes(p.column)) >= rows
     ]
     likely = [p for p in likely if p.is_called("names_sampling")] or likely
+    # A table of mere sample codes has its dates in the list of samples.
+    is_untimed = bool(columns.having("site", "site_name")) and not columns.having(
+        "campaign", "year"
+    )
+    is_untimed &= columns.table.has_parameters
     if likely and all(_days(p) == _days(likely[0]) for p in likely):
         columns.assign(likely[0], "date")
-    elif likely or (columns.table.has_parameters and not columns.having("campaign", "year")):
+    elif likely or is_untimed:
         names = [p.header.text for p in likely or dated]
         answers = [mapping(f"{name}=date") for name in names]
         answers.append(mapping(*(f"{p.header.text}=ignore" for p in dated)))
@@ -87,6 +95,10 @@ def _names_a_round(text: str) -> bool:
 
 def _find_other_coordinate(columns: Profiles) -> None:
     """Coordinates come in pairs, side by side, and are written with about as many digits."""
+    for profile in columns.open:
+        last = profile.name.rpartition(" ")[2]
+        if last in _PAIRS[0] and profile.is_numeric and not columns.having(last):
+            columns.assign(profile, last)
     for first, second in _PAIRS:
         for known, other, step in ((first, second, 1), (second, first, -1)):
             for one in columns.having(known)[:1] if not columns.having(other) else ():
@@ -128,7 +140,9 @@ def _find_analyte_and_value(columns: Profiles) -> None:
             columns.assign(max(named, key=lambda pair: pair[0])[1], "analyte")
     if columns.having("analyte") and not any(h.meaning == "value" for h in table.headers):
         numeric = [p for p in columns.open if p.is_numeric and not p.is_called("derived")]
-        called = [p for p in numeric if p.is_called("names_value") or is_unit(p.header.text)]
+        called = [p for p in numeric if p.is_called("names_value")]
+        # Where nothing was detected, the column of results may be empty.
+        called += [p for p in columns.all if p.header.is_open and is_unit(p.header.text)]
         if not called and columns.having("unit"):
             called = [p for p in numeric if not p.is_called("no_analyte")]
         if len(called) == 1:
@@ -139,6 +153,8 @@ def _find_analyte_and_value(columns: Profiles) -> None:
 
 def _describes_results(profile: Profile, columns: Profiles) -> str | None:
     """The field of a list of results that a column of text is."""
+    if profile.share(lambda text: len(text) > 25 and "mg/l as " in plain(text)):
+        return "comment"
     if profile.share(lambda text: is_unit(text) and len(text) > 1) > 0.5:
         for field, of in (("unit", "value"), ("limit_unit", "limit")):
             is_beside = any(0 < profile.column - p.column <= 2 for p in columns.having(of))
@@ -148,9 +164,23 @@ def _describes_results(profile: Profile, columns: Profiles) -> str | None:
     if profile.share(lambda text: plain(text).startswith("as ")) >= _MOST:
         return "speciation"
     if profile.share(lambda text: fraction_in("as", "", text) and len(text) < 20) >= _MOST:
-        is_worded = any(len(text) > 1 for text in profile.texts)
-        return "fraction" if is_worded and profile.share_meaning("dissolved", "total") else None
+        if profile.share_meaning("dissolved", "total") or {"T", "D"} <= set(profile.texts):
+            return "fraction"
+        if not columns.having("fraction"):
+            # T and F are total and filtered, or true and false.
+            _ask_role(profile, "may_be_fraction", "fraction", codes=listed(profile.texts))
     return None
+
+
+def _find_depths(columns: Profiles) -> None:
+    """An export gives a depth and its unit side by side, so either one tells the other."""
+    for depth, unit in pairwise(columns.all):
+        if depth.header.meaning in {"depth", "sample_depth"} and unit.header.is_open:
+            if unit.share(lambda text: (parse_unit(text) or Unit()).name in METRES_IN) >= _MOST:
+                columns.assign(unit, "depth_unit")
+        elif unit.header.meaning == "depth_unit" and depth.header.is_open and depth.is_numeric:
+            is_of_well = unit.name.startswith("depth")
+            columns.assign(depth, "depth" if is_of_well else "sample_depth")
 
 
 def _describes_samples(profile: Profile) -> str | None:
@@ -233,6 +263,7 @@ def find_roles(columns: Profiles) -> None:
     """Where the content leaves a doubt that could change a result, ask."""
     _find_analyte_and_value(columns)
     _find_other_coordinate(columns)
+    _find_depths(columns)
     # A list of wells has its dates of drilling, and its statuses that are no flags.
     has_figures = any(p.is_numeric for p in columns.open)
     if columns.table.has_parameters or has_figures or columns.having("sample_code"):

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from hydro_tasks.intake.context import Context, listed
 from hydro_tasks.intake.headers import ELSEWHERE, Header
 from hydro_tasks.intake.profiles import Profiles
@@ -74,7 +76,7 @@ def certificate_blocks(table: Table, context: Context) -> list[Table]:
     everything, blocks = range(len(table.headers)), list[Table]()
     for start, end in zip(starts, [*starts[1:], len(everything)], strict=True):
         block = _only(table, set(everything) - set(everything[start:end]))
-        block = block.keeping(table.grid.codes[table.rows, start:end].any(axis=1))
+        block = block.keeping(np.asarray(table.grid.codes[table.rows, start:end].any(axis=1)))
         # Among its controls, a lab lists other clients' samples that it analysed twice.
         is_controls = says(block, ("kind",), "lab_control", context).any()
         if blocks and is_controls and not block.columns("site", "site_name"):

@@ -39,7 +39,7 @@ _GLUED = re.compile(r"[ujbhdqr*]{2,3}")
 
 
 def scheme_of(header: str) -> str:
-    """The list of codes that a column follows. E is an estimate at the USGS, and over range in WQX."""
+    """The list of codes that a column follows: E is an estimate, or over the range in WQX."""
     schemes = ("usgs", "sandre", "censored", "detected")
     return next((name for name in schemes if means(spaced(header), f"{name}_flags")), "")
 

@@ -95,4 +95,5 @@ class Marks:
             return False
         has_limit = self._cells("limit", np.arange(len(self.table.rows))) != EMPTY
         has_value = ~self.context.numbers.missing[self.table.codes(self.column)]
-        return bool(has_value.any() and not (has_limit & has_value).any())
+        is_answered = self.table.headers[self._columns("limit")[0]].mapped
+        return bool((has_value.any() or is_answered) and not (has_limit & has_value).any())

@@ -188,6 +188,8 @@ def _read(series: Series, marks_in_file: set[int], flagged: _Flagged, context: C
     series.leave_out(missing & (codes != EMPTY), "written as missing", context)
     only_limit = missing & (series.marks.limits(series.positions) != EMPTY)
     if series.marks.limits_stand_for_results:
+        if len(effects := series.marks.flags[0]):
+            only_limit &= effects[series.positions] == Effect.NONE
         series.qualifiers[only_limit] = BELOW
         missing &= ~only_limit
     elif series.table.is_long:

@@ -1,4 +1,4 @@
-"""What a workbook says beyond its values: hidden rows, formulas with no saved value, its calendar."""
+"""What a workbook says beyond its values: hidden rows, unsaved formulas and its calendar."""
 
 import html
 import io

@@ -19,7 +19,7 @@ from hydro_tasks.intake.texts import each_text
 from hydro_tasks.records.arrays import Integers
 
 _WHEN = ("date", "campaign", "year", "month", "day")
-_VISIT = (*_WHEN, "kind", "screen", "sample_depth", "group")
+_VISIT = (*_WHEN, "kind", "screen", "sample_depth", "depth", "group")
 _RESULT = ("analyte", "unit", "fraction", "speciation", "method", "description")
 _BLOCKS, _ROWS_IN_BLOCK = 4, 2500
 _ALIKE = 0.85
@@ -89,7 +89,7 @@ def _may_name_sites(profile: Profile) -> bool:
     return profile.is_text and not (is_time or is_other)
 
 
-def _site_in_title(columns: Profiles) -> str:
+def _with_titled_site(columns: Profiles, fields: tuple[str, ...]) -> Table | None:
     """A line such as "Well ID: BH-7" over the header, in one cell or two."""
     table, found = columns.table, []
     for cells in table.grid.codes[: table.header_row]:
@@ -98,9 +98,12 @@ def _site_in_title(columns: Profiles) -> str:
         parts = [part for part in parts if part]
         for label, name in zip(parts[::2], parts[1::2], strict=False):
             header = parse_header(label)
-            if header.meaning in SITE_FIELDS and not columns.context.glossary.knows(name):
+            if header.meaning in fields and not columns.context.glossary.knows(name):
                 found.append((SITE_FIELDS.index(header.meaning), header.rank, name))
-    return min(found)[2] if found else ""
+    if not found:
+        return None
+    columns.context.note("site_from_title", site=min(found)[2])
+    return replace(table, one_site=min(found)[2])
 
 
 def _find_site(columns: Profiles, rows: _Rows, candidates: list[Profile]) -> Table:
@@ -108,9 +111,8 @@ def _find_site(columns: Profiles, rows: _Rows, candidates: list[Profile]) -> Tab
     called = [p for p in candidates if means(p.name, "names_site")]
     likeness = {p.column: _likeness(rows.of(p), places) for p in candidates}
     placed = [p for p in candidates if likeness[p.column] >= _ALIKE]
-    if not called and (title := _site_in_title(columns)):
-        columns.context.note("site_from_title", site=title)
-        return replace(columns.table, one_site=title)
+    if not called and (titled := _with_titled_site(columns, SITE_FIELDS)):
+        return titled
     best = called or (placed if any(p.is_text for p in placed) else [])
     # A name and an id that go together name the same sites.
     agree = called and all(_likeness(rows.of(p), rows.of(best[0])) == 1 for p in best)
@@ -153,7 +155,7 @@ def _better_site(site: Profile, rivals: list[Profile], rows: _Rows) -> Profile |
         # Sample numbers that never come again are bottles, and names with gaps are no key.
         are_bottles = site.header.meaning == "sample_code" and _distinct(own) >= 1.2 * count
         are_bottles &= _distinct(own) >= _ALIKE * _distinct(own, when) and count > 2
-        has_gaps = (own[filled] == EMPTY).mean() > 0.05
+        has_gaps = (own[filled] == EMPTY).mean() > 0.05 and count > _distinct(own)
         if tells_apart and (are_bottles or has_gaps):
             return rival
     return None
@@ -206,7 +208,7 @@ def with_site(columns: Profiles) -> Table:
     table = columns.table
     chosen = [columns.all[column] for column in site_columns(table)]
     is_settled = table.one_site or any(p.header.mapped for p in chosen)
-    if is_settled or not (table.has_results or (table.columns("date") and chosen)):
+    if is_settled or not table.has_results:
         return table
     rows = _Rows(columns)
     rivals = [p for p in columns.all if _may_name_sites(p)]
@@ -215,8 +217,10 @@ def with_site(columns: Profiles) -> Table:
         return table if has_empty_column else _find_site(columns, rows, rivals)
     _without_kinds(chosen[0], columns, rows)
     site = columns.all[site_columns(columns.table)[0]]
+    if site.header.meaning == "sample_code" and (titled := _with_titled_site(columns, ("site",))):
+        return titled
     if better := _better_site(site, rivals, rows):
         _ask_which(site, better)
-    elif table.has_results:
+    else:
         _doubt_repeats(site, columns, rivals, rows)
     return columns.table

@@ -143,11 +143,15 @@ def is_unit(text: str) -> bool:
 
 
 def _kind_of_row(cells: Codes, measured: list[int], context: Context) -> str:
-    """Whether a row near the header holds `units`, detection `limits`, `labels`, `other` remarks or data."""
+    """Whether a row near the header holds `units`, `limits`, `labels`, `other` remarks or data."""
     texts = context.contents.texts[cells]
     under = [texts[column] for column in measured if cells[column] != EMPTY]
     labels = [text for column, text in enumerate(texts[:12]) if text and column not in measured]
     meanings = {parse_header(label).meaning for label in labels}
+    # A first result may have no figure, and words such as "below the limit" beside it.
+    is_dated = any(is_written_date(text) for text in texts[:100] if text)
+    if is_dated or (len(measured) == 1 and not under and not meanings.isdisjoint(PARAMETERS)):
+        return "data"
     units = [text for text in under if is_unit(text)]
     # "None" is the unit of pH, but also a first result that is missing.
     if 3 * len(units) >= len(under) and not all(means(text, "missing") for text in units):
@@ -297,6 +301,6 @@ def _heads_wide_table(grid: Grid, row: int, context: Context) -> bool:
 
 def site_columns(table: Table) -> list[int]:
     """The columns that name the site: the best one, or all that the user has mapped to it."""
-    columns = table.columns(*SITE_FIELDS)
+    columns = [] if table.one_site else table.columns(*SITE_FIELDS)
     mapped = [c for c in columns if table.headers[c].meaning == "site" and table.headers[c].mapped]
     return mapped or columns[:1]

@@ -35,7 +35,7 @@ _UNIT_PATTERNS = [(row["unit"], _unit_pattern(row["pattern"])) for row in UNITS 
 # Beside a unit, any parameter's symbol is a basis. Elsewhere "as" and "se" are mere words.
 _SYMBOLS = {code: code.title() for code in (*PARAMETERS, "c") if len(code) <= 2} | _FORMULAS
 _INNER_BASIS = re.compile(
-    rf"(?<![a-z])([mu]?g) ?\(?(?:de |of )?(?!(?<![mu]g)(?<![mu]g[ (])mg)({'|'.join(_SYMBOLS)})\)?(?: ?/ ?| )l\b"
+    rf"(?<![a-z])([mu]?g) ?\(?(?:de |of )?(?!mg)({'|'.join(_SYMBOLS)})\)?(?: ?/ ?| )l\b"
 )
 
 _BASIS = re.compile(rf"(?<=.)\b(?:as|en|como|de) +({_FORMULA})\b(?:\d?[+-])?|\b(caco3)\b")
@@ -48,6 +48,8 @@ REFERENCE_TEMPERATURE = re.compile(
 def split_unit(text: str) -> tuple[str, Unit]:
     """Take the unit and basis out of `plain` text; give back what is left, and them."""
     name = basis = ""
+    # "Mg mg/L" is magnesium, and only brackets show that mg(Mg)/L is a unit.
+    text = text.replace("mg(mg)/l", "mg/l")
     text = re.sub(rf"(?<=/l )as(?=(?:{_FORMULA})\b)", "as ", text)
     if inner := _INNER_BASIS.search(text):
         basis, text = inner[2], text.replace(inner[0], f"{inner[1]}/l")

@@ -37,12 +37,13 @@ def _by_unit(table: Table, column: int, context: Context) -> list[tuple[Header, 
     """A column's header and rows for each unit that the column beside it gives."""
     header, positions = table.headers[column], np.arange(len(table.rows))
     units = [c for c in table.beside.get(column, ()) if table.headers[c].meaning == "unit"]
-    if not units:
+    if not units or header.mapped:
         return [(header, positions)]
     is_for_all = table.headers[units[0]].of != header.text
     parts: dict[Header, list[Integers]] = {}
-    for code, own in pd.Series(positions).groupby(table.codes(units[0])).indices.items():
-        unit = context.contents.texts[np.int32(code)]  # type: ignore[arg-type]
+    codes = table.codes(units[0])
+    for code in pd.unique(codes):
+        unit, own = context.contents.texts[code], np.flatnonzero(codes == code)
         stated = context.glossary.read(header.text, unit, own_unit_stands=True)
         # The one unit of a whole row is not that of its pH, or of a column that has its own.
         if not unit or (is_for_all and (header.unit.name or not stated.is_parameter)):

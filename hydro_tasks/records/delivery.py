@@ -18,7 +18,7 @@ SAME_VALUE_WITHIN = 1e-3
 # Raise this when the reader gets more out of a file than before: stored files are then read again.
 READER_VERSION = 2
 
-# For each layout of headers, the unit that the chemistry settled for a header, and people's answers.
+# For each layout of headers, the units that the chemistry settled, and people's answers.
 Layouts = dict[str, dict[str, str]]
 
 

@@ -37,7 +37,7 @@ class Question:
 
 @dataclass(frozen=True)
 class Column:
-    """`role` is a parameter's code, a field such as `site`, `unknown analyte`, `unknown` or `ignore`."""
+    """`role` is a parameter's code, a field, `unknown analyte`, `unknown` or `ignore`."""
 
     cell: str
     header: str
