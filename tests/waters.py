@@ -5,7 +5,7 @@ import io
 
 import pandas as pd
 
-from hydro_tasks.intake.reader import read_delivery
+from hydro_tasks.intake import reader
 from hydro_tasks.records.delivery import Options
 from hydro_tasks.settings.reading import ReadingSettings
 
@@ -50,11 +50,19 @@ def workbook(sheets, engine="openpyxl"):
     return stream.getvalue()
 
 
-def read(content, name="lab.csv", settings=None, layouts=None, **options):
+def _inspection(content, name="lab.csv", settings=None, layouts=None, **options):
     content = text(content) if isinstance(content, list) else content
     content = content.encode() if isinstance(content, str) else content
     settings = ReadingSettings(**(settings or {}))
-    return read_delivery({name: content}, Options(**options), settings, layouts or {})
+    return reader.inspect({name: content}, Options(**options), settings, layouts or {})
+
+
+def inspect(*arguments, **options):
+    return _inspection(*arguments, **options).proposal
+
+
+def read(*arguments, **options):
+    return reader.read(_inspection(*arguments, **options))
 
 
 def results(reading):

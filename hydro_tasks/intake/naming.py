@@ -37,7 +37,7 @@ def name_campaigns(sheets: list[Sheet], options: Options, needed: bool, context:
         elif year_in(stem) or not needed:
             records["campaign"] = stem
             context.note("campaign_from_file_name", campaign=stem)
-        else:
+        elif not any(question.code == "which_date" for question in context.questions):
             context.ask(grid.where(), "no_campaign", free_answer="campaign")
 
 

@@ -1,6 +1,7 @@
 """Finds the unit and basis in a header or a cell, however they are spelt."""
 
 import re
+from functools import lru_cache
 
 from hydro_tasks.catalog.parameters import PARAMETERS
 from hydro_tasks.catalog.words import plain
@@ -67,6 +68,7 @@ def split_unit(text: str) -> tuple[str, Unit]:
     return text, Unit(name, _SYMBOLS.get(basis, ""))
 
 
+@lru_cache(maxsize=20_000)
 def parse_unit(text: str) -> Unit | None:
     """The unit that a cell holds and nothing else, such as `(mg/L as N)`; None if it is not one."""
     text = REFERENCE_TEMPERATURE.sub("", plain(text[:LONGEST_HEADER])).strip("()[] ")

@@ -37,7 +37,7 @@ def _by_unit(table: Table, column: int, context: Context) -> list[tuple[Header, 
     """A column's header and rows for each unit that the column beside it gives."""
     header, positions = table.headers[column], np.arange(len(table.rows))
     units = [c for c in table.beside.get(column, ()) if table.headers[c].meaning == "unit"]
-    if not units or header.mapped:
+    if not units:
         return [(header, positions)]
     is_for_all = table.headers[units[0]].of != header.text
     parts: dict[Header, list[Integers]] = {}

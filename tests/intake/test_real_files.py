@@ -8,6 +8,7 @@ import pytest
 
 import hydro_tasks
 from tests.shared_files import SHARED, shared
+from tests.waters import read
 
 
 @cache
@@ -222,3 +223,24 @@ def test_the_esdat_pair_is_one_field_sample():
     assert sample[["anions_meq_l", "cations_meq_l"]].tolist() == pytest.approx(
         [2.64, 2.33], rel=0.025
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "maps", "sites", "visits", "days", "censored", "unit"),
+    [
+        ("nyc", (), 386, 14_127, "2021-01-01 2021-12-31", 14_209 + 14_297 + 143, "MPN/100mL"),
+        ("ecan", (), 1, 123, "1966-11-22 2024-03-15", 916, "MPN/100mL"),
+        ("nc_pfas", ("lab.qual=limit",), 44, 139, "2018-01-03 2018-12-17", 3166, "ppt"),
+        ("hubeau", (), 82, 2411, "2005-01-26 2019-12-18", 873 + 100, "µg/L"),
+    ],
+)
+def test_a_set_of_unknown_analytes_has_its_sites_dates_and_non_detects(
+    name, maps, sites, visits, days, censored, unit
+):
+    [path] = shared(f"data/{name}/*.csv")
+    reading = read(path.read_bytes(), maps=maps)
+    records, dates = reading.records, reading.records["sampled_on"]
+    assert (records["site"].nunique(), records.groupby(["site", dates]).ngroups) == (sites, visits)
+    assert f"{dates.min().date()} {dates.max().date()}" == days
+    assert (reading.results["qualifier"] == "<").sum() == censored
+    assert unit in set(reading.series.query("is_analyte")["unit"])
