@@ -17,8 +17,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hydro_tasks.intake.glossary import Glossary
-from hydro_tasks.intake.grids import read_grids
+from hydro_tasks.intake.cells.grids import read_grids
+from hydro_tasks.intake.names.glossary import Glossary
 from hydro_tasks.intake.reader import read_delivery
 from hydro_tasks.records.delivery import Options, Reading, cell_name
 from hydro_tasks.records.errors import Refusal

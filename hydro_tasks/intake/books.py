@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hydro_tasks.intake.grids import EMPTY, Grid
+from hydro_tasks.intake.cells.grids import EMPTY, Grid
 from hydro_tasks.records.arrays import Integers
 from hydro_tasks.records.proposal import Books
 

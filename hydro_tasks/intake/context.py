@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from hydro_tasks.intake.books import Ledger
-from hydro_tasks.intake.glossary import Glossary
-from hydro_tasks.intake.grids import Contents
-from hydro_tasks.intake.numbers import Numbers
+from hydro_tasks.intake.cells.grids import Contents
+from hydro_tasks.intake.cells.numbers import Numbers
+from hydro_tasks.intake.names.glossary import Glossary
 from hydro_tasks.records.delivery import Note, Options
 from hydro_tasks.records.proposal import Place, Question
 from hydro_tasks.settings.reading import ReadingSettings

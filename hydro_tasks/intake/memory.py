@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 
 from hydro_tasks.catalog.words import name_key
-from hydro_tasks.intake.glossary import split_mapping
-from hydro_tasks.intake.grids import Codes, Contents, Grid
-from hydro_tasks.intake.headers import IGNORE, parse_header
-from hydro_tasks.intake.tables import COLUMNS_SEARCHED, ROWS_SEARCHED, Table
+from hydro_tasks.intake.cells.grids import Codes, Contents, Grid
+from hydro_tasks.intake.names.glossary import split_mapping
+from hydro_tasks.intake.names.headers import IGNORE, parse_header
+from hydro_tasks.intake.roles.tables import COLUMNS_SEARCHED, ROWS_SEARCHED, Table
 from hydro_tasks.records.delivery import Layouts, Options
 
 _ANSWERS = "answers"

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from hydro_tasks.intake.books import UNKNOWN, USED
+from hydro_tasks.intake.cells.grids import EMPTY, Grid
 from hydro_tasks.intake.context import Context, listed
-from hydro_tasks.intake.grids import EMPTY, Grid
-from hydro_tasks.intake.headers import ELSEWHERE, IGNORE, Header
-from hydro_tasks.intake.series import Series
-from hydro_tasks.intake.tables import Table, site_columns
+from hydro_tasks.intake.names.headers import ELSEWHERE, IGNORE, Header
+from hydro_tasks.intake.results.series import Series
+from hydro_tasks.intake.roles.tables import Table, site_columns
 from hydro_tasks.records.proposal import Books, Column, ProposedTable
 
 IGNORED = "ignored, as answered"

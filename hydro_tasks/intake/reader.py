@@ -9,20 +9,25 @@ import pandas as pd
 
 from hydro_tasks.catalog.questions import as_typed, refusal_over
 from hydro_tasks.chemistry.units import Unit, stored_unit
-from hydro_tasks.intake import memory, wide
-from hydro_tasks.intake.basis import doubt_milligrams, settle_units
-from hydro_tasks.intake.blanks import settle_blanks
+from hydro_tasks.intake import memory
 from hydro_tasks.intake.books import UNKNOWN
+from hydro_tasks.intake.cells.grids import Grid, read_grids
+from hydro_tasks.intake.cells.numbers import read_numbers
 from hydro_tasks.intake.context import Context, listed
-from hydro_tasks.intake.glossary import Glossary
-from hydro_tasks.intake.grids import Grid, read_grids
-from hydro_tasks.intake.long import long_series
-from hydro_tasks.intake.naming import name_campaigns
-from hydro_tasks.intake.numbers import read_numbers
+from hydro_tasks.intake.names.glossary import Glossary
 from hydro_tasks.intake.proposing import close_books, proposed
-from hydro_tasks.intake.remarked_units import follow_sure_remarks, refuse_contradicted, remarks_on
-from hydro_tasks.intake.series import Series, check_units_are_clear, read_series
+from hydro_tasks.intake.results import wide
+from hydro_tasks.intake.results.long import long_series
+from hydro_tasks.intake.results.series import Series, check_units_are_clear, read_series
+from hydro_tasks.intake.samples.blanks import settle_blanks
+from hydro_tasks.intake.samples.naming import name_campaigns
 from hydro_tasks.intake.sheets import Sheet, read_sheets
+from hydro_tasks.intake.units.basis import doubt_milligrams, settle_units
+from hydro_tasks.intake.units.remarked_units import (
+    follow_sure_remarks,
+    refuse_contradicted,
+    remarks_on,
+)
 from hydro_tasks.records.delivery import QUALIFIERS, Layouts, Note, Options, Reading
 from hydro_tasks.records.proposal import Place, Proposal
 from hydro_tasks.settings.reading import ReadingSettings

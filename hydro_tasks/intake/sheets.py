@@ -6,20 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hydro_tasks.intake.analytes import ask_if_unreadable, with_analytes, without_analytes
-from hydro_tasks.intake.companions import with_companions
-from hydro_tasks.intake.content import find_roles
+from hydro_tasks.intake.cells.grids import EMPTY, Grid
 from hydro_tasks.intake.context import Context, mapping
-from hydro_tasks.intake.crosstabs import certificate_blocks, sites_across
-from hydro_tasks.intake.grids import EMPTY, Grid
-from hydro_tasks.intake.profiles import Profiles
 from hydro_tasks.intake.proposing import enter_table
-from hydro_tasks.intake.retirement import read_retired, states_status
-from hydro_tasks.intake.rows import LAB_CONTROLS, filled_down, sample_rows
-from hydro_tasks.intake.site_choice import with_site
-from hydro_tasks.intake.tables import Table, find_tables, site_columns
-from hydro_tasks.intake.visits import read_visits
-from hydro_tasks.intake.wide import check_row_lengths, without_idle_fields
+from hydro_tasks.intake.results.wide import check_row_lengths, without_idle_fields
+from hydro_tasks.intake.roles.analytes import ask_if_unreadable, with_analytes, without_analytes
+from hydro_tasks.intake.roles.companions import with_companions
+from hydro_tasks.intake.roles.content import find_roles
+from hydro_tasks.intake.roles.crosstabs import certificate_blocks, sites_across
+from hydro_tasks.intake.roles.profiles import Profiles
+from hydro_tasks.intake.roles.site_choice import with_site
+from hydro_tasks.intake.roles.tables import Table, find_tables, site_columns
+from hydro_tasks.intake.samples.retirement import read_retired, states_status
+from hydro_tasks.intake.samples.rows import LAB_CONTROLS, filled_down, sample_rows
+from hydro_tasks.intake.samples.visits import read_visits
 from hydro_tasks.records.arrays import Integers
 from hydro_tasks.records.proposal import Place
 

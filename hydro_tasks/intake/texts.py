@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hydro_tasks.catalog.words import means
+from hydro_tasks.intake.cells.grids import Codes
 from hydro_tasks.intake.context import Context
-from hydro_tasks.intake.grids import Codes
 
 Texts = NDArray[np.object_]
 _LONGEST_NAME = 200

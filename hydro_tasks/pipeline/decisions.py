@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from hydro_tasks.chemistry.units import Unit, conversion, stored_unit
+from hydro_tasks.intake.cells.numbers import COMMA_OR_THOUSANDS, read_cell
+from hydro_tasks.intake.cells.unit_text import parse_unit
 from hydro_tasks.intake.context import listed
-from hydro_tasks.intake.numbers import COMMA_OR_THOUSANDS, read_cell
-from hydro_tasks.intake.unit_text import parse_unit
 from hydro_tasks.pipeline import selection
 from hydro_tasks.pipeline.signed import CELL, Signed
 from hydro_tasks.records.delivery import QUALIFIERS

@@ -60,7 +60,7 @@ def copy_in(project: Project, files: Mapping[str, bytes], why: str) -> None:
 
 def _figures(files: Mapping[str, bytes]) -> set[str]:
     """The runs of digits in a file, which outlast another separator, format or date order."""
-    from hydro_tasks.intake.grids import read_grids
+    from hydro_tasks.intake.cells.grids import read_grids
 
     try:
         texts = read_grids(files, lambda _: False, [])[1].texts

@@ -10,7 +10,7 @@ from hydro_tasks.catalog.limits import QUANTITIES, quantity_code
 from hydro_tasks.catalog.parameters import PARAMETERS
 from hydro_tasks.catalog.words import name_key, site_key
 from hydro_tasks.intake.context import listed
-from hydro_tasks.intake.headers import parse_header
+from hydro_tasks.intake.names.headers import parse_header
 from hydro_tasks.quality.campaigns import campaign_key
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.store import decisions, samples

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hydro_tasks.intake.coordinates import read_degrees
+from hydro_tasks.intake.samples.coordinates import read_degrees
 from hydro_tasks.records.errors import Refusal
 from tests.waters import notes, read, results, rows, text, values, with_cell, with_column, workbook
 

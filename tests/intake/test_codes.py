@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from hydro_tasks.chemistry.units import Unit
-from hydro_tasks.intake.flags import Effect, effect_of
-from hydro_tasks.intake.unit_text import parse_unit
+from hydro_tasks.intake.cells.flags import Effect, effect_of
+from hydro_tasks.intake.cells.unit_text import parse_unit
 from tests.shared_files import shared
 from tests.waters import notes, read, results
 

@@ -1,0 +1,1 @@
+"""From bytes to grids, and what one cell's text says."""

@@ -1,0 +1,221 @@
+"""Turns a file's bytes into grids of cells.
+
+A grid holds a small number for each cell, which points into the delivery's list of distinct cell
+contents. Each distinct text is then interpreted once, however often it occurs.
+"""
+
+import csv
+import io
+import pickle
+import subprocess
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import partial
+from itertools import chain, count, islice
+from typing import Any, Self
+
+import charset_normalizer
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from hydro_tasks.intake import limits
+from hydro_tasks.intake.cells.workbook import Merges, Sheets
+from hydro_tasks.records.arrays import Booleans, Floats, Integers
+from hydro_tasks.records.delivery import Note, cell_name
+from hydro_tasks.records.errors import Refusal
+from hydro_tasks.records.proposal import Place
+
+Codes = NDArray[np.int32]
+EMPTY = 0
+
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# Nearly any bytes are valid Windows-1252, so it is taken only where nothing else fits.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_CELLS_AT_ONCE = 10_000  # few enough to stay in the processor's cache
+_SEND_A_TABLE = "Ask the lab for the results as .xlsx or .csv."
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The distinct cell contents of a delivery."""
+
+    texts: NDArray[np.object_]
+    numbers: Floats  # where a workbook holds a number rather than text
+    is_date: Booleans  # where it holds a date
+
+
+@dataclass(frozen=True)
+class Grid:
+    """One sheet, or one text file."""
+
+    file: str
+    sheet: str
+    codes: Codes
+    separator: str = ""
+    row_lengths: Integers | None = None  # of a text file
+    transposed: bool = False
+    merged_to: Merges = field(default_factory=dict)
+    hidden_rows: tuple[int, ...] = ()  # numbered from 1
+    counts_from_1904: bool = False
+
+    def flipped(self) -> Self:
+        return replace(self, codes=self.codes.T, row_lengths=None, transposed=True, merged_to={})
+
+    def position(self, rows: Any, columns: Any) -> tuple[Any, Any]:
+        """The row and column numbers, from 1, that the user sees for indices into `codes`."""
+        return (columns + 1, rows + 1) if self.transposed else (rows + 1, columns + 1)
+
+    @property
+    def name(self) -> str:
+        return self.sheet or self.file
+
+    def where(self, row: int | None = None, column: int = 0) -> Place:
+        cell = "" if row is None else cell_name(*self.position(int(row), int(column)))
+        return Place(self.file, self.sheet, cell)
+
+
+def _measured(
+    file: str, rows: Iterable[Sequence[Any]], lengths: list[int]
+) -> Iterator[Sequence[Any]]:
+    """Note each row's length, and stop at the first that takes the grid past a limit."""
+    width, most_rows = 0, limits.MAX_ROWS
+    for row in rows:
+        lengths.append(len(row))
+        if len(row) > width or len(lengths) > most_rows:
+            width = max(width, len(row), 1)
+            most_rows = min(limits.MAX_ROWS, limits.MAX_CELLS // width)
+            for size, limit, what in (
+                (width, limits.MAX_COLUMNS, "columns"),
+                (len(lengths), limits.MAX_ROWS, "rows"),
+                (width * len(lengths), limits.MAX_CELLS, "cells"),
+            ):
+                if size > limit:
+                    raise Refusal(f"{file}: it has more than {limit:,} {what}. {limits.SPLIT_IT}")
+        yield row
+
+
+def _cell_codes(cells: Iterable[Any], code_of: Mapping[Any, int]) -> Codes:
+    return np.fromiter(map(code_of.__getitem__, cells), np.int32)
+
+
+def _text_codes(cells: Iterator[str], code_of: Mapping[Any, int]) -> Codes:
+    """Where every cell is text, Arrow finds the distinct ones much faster than a dict does."""
+    pieces = iter(lambda: list(islice(cells, _CELLS_AT_ONCE)), [])
+    texts = pa.chunked_array([pa.array(piece, pa.string()) for piece in pieces], pa.string())
+    encoded = texts.dictionary_encode().combine_chunks()
+    positions: Codes = encoded.indices.to_numpy()
+    return _cell_codes(encoded.dictionary.to_pylist(), code_of)[positions]
+
+
+def _encode(
+    file: str, rows: Iterable[Sequence[Any]], codes_of: Callable[[Iterator[Any]], Codes]
+) -> Grid:
+    lengths: list[int] = []
+    flat = codes_of(chain.from_iterable(_measured(file, rows, lengths)))
+    row_lengths, width = np.array(lengths, dtype=np.int64), max(lengths, default=0)
+    # A grid is read column by column.
+    codes = np.zeros((len(lengths), width), dtype=np.int32, order="F")
+    codes[np.arange(width) < row_lengths[:, None]] = flat
+    return Grid(file, "", codes, row_lengths=row_lengths)
+
+
+def _text_grid(
+    file: str, content: bytes, code_of: Mapping[Any, int], is_header: Callable[[str], bool]
+) -> Grid:
+    fitting = charset_normalizer.from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
+    )
+    best = min(fitting, key=lambda match: match.encoding == "cp1252", default=None)
+    if best is None or "\0" in str(best) or content.startswith(b"%PDF"):
+        kind = "a PDF" if content.startswith(b"%PDF") else "neither text nor a workbook"
+        raise Refusal(f"{file}: this is {kind}, whatever its name says. {_SEND_A_TABLE}")
+    text = str(best)
+    if max(text.count("\n"), text.count("\r")) > limits.MAX_ROWS:
+        raise Refusal(f"{file}: it has more than {limits.MAX_ROWS:,} rows. {limits.SPLIT_IT}")
+
+    def headers_found(separator: str) -> tuple[int, int]:
+        lines = islice(text[:100_000].splitlines(), 120)
+        cells = {cell for line in lines for cell in line.split(separator)[:100]}
+        return sum(is_header(cell.strip('" ')) for cell in cells), len(cells)
+
+    separator = max(",;\t|", key=headers_found)
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8-sig", newline="")
+    rows = csv.reader(
+        _short_lines(file, lines), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    try:
+        return replace(
+            _encode(file, rows, partial(_text_codes, code_of=code_of)), separator=separator
+        )
+    except csv.Error as error:
+        raise Refusal(
+            f"{file}, line {rows.line_num} or above: a quotation mark is out of place ({error}). "
+            "Remove it, or save the file again from a spreadsheet."
+        ) from None
+
+
+def _short_lines(file: str, lines: Iterable[str]) -> Iterable[str]:
+    """Stop at a line so long that splitting it would use up the memory."""
+    for line in lines:
+        if len(line) > 1_000_000:
+            raise Refusal(f"{file}: a line has more than 1,000,000 characters. {limits.SPLIT_IT}")
+        yield line
+
+
+def _sheets(file: str, content: bytes) -> Sheets:
+    command = [sys.executable, "-P", "-m", "hydro_tasks.intake.cells.workbook"]
+    try:
+        done = subprocess.run(
+            command, input=content, capture_output=True, check=True, timeout=limits.WORKBOOK_TIME_S
+        )
+    except subprocess.SubprocessError:
+        raise Refusal(
+            f"{file}: this workbook is damaged, has a password, or has cells too far apart. "
+            "Copy its table into a new workbook, and save that as .xlsx or .csv."
+        ) from None
+    sheets: Sheets | str = pickle.loads(done.stdout)
+    if isinstance(sheets, str):
+        raise Refusal(f"{file}: {sheets}")
+    return sheets
+
+
+def _as_text(content: object) -> str:
+    if isinstance(content, str):
+        return content.strip().strip("\ufeff\u200b\x1a")[: limits.MAX_CELL_CHARACTERS]
+    if isinstance(content, float):
+        # A site's number can be longer than 15 digits.
+        return str(int(content)) if content.is_integer() else f"{content:.15g}"
+    return str(content)
+
+
+def read_grids(
+    files: Mapping[str, bytes], is_header: Callable[[str], bool], notes: list[Note]
+) -> tuple[list[Grid], Contents]:
+    """Every sheet of a delivery's files. `is_header` helps to tell a text file's separator."""
+    code_of: dict[Any, int] = defaultdict(count(EMPTY + 1).__next__, {"": EMPTY})
+    grids = []
+    for file, content in files.items():
+        if not content.strip():
+            raise Refusal(f"{file}: the file is empty. Save or copy it again.")
+        if not content.startswith(_WORKBOOK_SIGNATURES):
+            grids.append(_text_grid(file, content, code_of, is_header))
+            continue
+        for sheet, rows, about in _sheets(file, content):
+            if rows is None:
+                notes.append(Note("sheet_hidden", {"sheet": sheet}))
+            else:
+                grid = _encode(file, rows, partial(_cell_codes, code_of=code_of))
+                grids.append(replace(grid, sheet=sheet, row_lengths=None, **about))
+    contents = Contents(
+        np.array([_as_text(content) for content in code_of], dtype=object),
+        np.array([c if type(c) in (int, float) else np.nan for c in code_of], dtype=np.float64),
+        np.array([isinstance(content, date) for content in code_of]),
+    )
+    only_spaces = contents.texts == ""
+    for grid in grids:
+        grid.codes[only_spaces[grid.codes]] = EMPTY
+    return grids, contents

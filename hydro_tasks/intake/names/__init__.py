@@ -1,0 +1,1 @@
+"""What a header means, by the catalog and by people's answers."""

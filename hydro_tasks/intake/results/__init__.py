@@ -1,0 +1,1 @@
+"""A table's results, as series with their flags and limits."""

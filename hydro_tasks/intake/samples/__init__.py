@@ -1,0 +1,1 @@
+"""What a table's rows say of where, when and what was sampled."""

@@ -1,0 +1,44 @@
+"""Decides whether a record that is only named like a blank is one. Blanco 2 may be a well."""
+
+import numpy as np
+
+from hydro_tasks.catalog.limits import LIMITS
+from hydro_tasks.catalog.parameters import MAJOR_IONS
+from hydro_tasks.catalog.words import means
+from hydro_tasks.intake.context import Context, listed
+from hydro_tasks.intake.results.series import Series
+from hydro_tasks.intake.samples.visits import NAMED_BLANK
+from hydro_tasks.intake.sheets import Sheet
+from hydro_tasks.records.arrays import Booleans
+from hydro_tasks.records.delivery import BELOW
+
+# No contamination brings pure water to these. [stored units: µS/cm and mg/L]
+_MINERALISED = {"ec": 100.0, **dict.fromkeys((*MAJOR_IONS, "alkalinity", "no3", "nox"), 20.0)}
+_MAXIMA = [limit for limit in LIMITS if limit.side == "max"]
+_STRICTEST = {m.parameter: m.limit for m in sorted(_MAXIMA, key=lambda m: -m.limit)}
+
+
+def _any_over(thresholds: dict[str, float], sheet: Sheet, own: list[Series]) -> Booleans:
+    over = np.zeros(len(sheet.records), dtype=bool)
+    for series in own:
+        if series.parameter in thresholds:
+            factor, shift = series.scale()
+            high = series.numbers * factor + shift > thresholds[series.parameter]
+            over[sheet.record_of_row[series.positions[high & (series.qualifiers != BELOW)]]] = True
+    return over
+
+
+def settle_blanks(sheet: Sheet, own: list[Series], context: Context) -> None:
+    """A bare name with clean results stays in doubt, for the site's other records to settle."""
+    records = sheet.records
+    named = (records["kind"] == NAMED_BLANK).to_numpy()
+    if not named.any():
+        return
+    bare = [name for name in records["site"][named].unique() if means(name, "bare_blank")]
+    is_bare = records["site"].isin(bare).to_numpy()
+    is_well = _any_over(_MINERALISED, sheet, own)
+    is_well |= is_bare & (_any_over(_STRICTEST, sheet, own) | sheet.describes_sites)
+    records.loc[named & ~is_bare, "kind"] = "blank"
+    records.loc[named & is_well, "kind"] = "routine"
+    if wells := records["site"][named & is_well].tolist():
+        context.note("blank_name_is_well", names=listed(wells))

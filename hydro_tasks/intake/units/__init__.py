@@ -1,0 +1,1 @@
+"""Settles the units that a header leaves open."""
