@@ -79,6 +79,17 @@ def test_a_column_that_goes_with_the_coordinates_names_the_site():
     assert list(values(read(content))) == ["P1", "P2"]
 
 
+def test_a_column_called_after_sites_outranks_the_ids_of_bottles():
+    body = "".join(f"{n},P{n % 2},2024-05-1{n},7\n" for n in range(4))
+    assert list(values(read(f"Sample ID,sample.point.notation,Date,pH\n{body}"))) == ["P0", "P1"]
+
+
+def test_letters_beside_a_result_are_asked_about_unless_every_row_has_one():
+    table = with_column(rows(), "As (µg/L)", 5, 7, 9)
+    assert inspect(with_column(table, "Zq", "U", "", "")).questions[0].code == "may_qualify"
+    assert not inspect(with_column(table, "Zq", "U", "R", "U")).questions
+
+
 def test_one_name_in_several_groups_loads_with_its_groups():
     body = "".join(f"{well},{group},{DAY},7\n" for group in "NS" for well in (1, 2))
     assert list(read(f"Well,District,Date,pH\n{body}").records["site_group"]) == list("NNSS")

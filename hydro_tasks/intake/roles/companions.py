@@ -88,11 +88,11 @@ def with_companions(columns: Profiles) -> Table:
         if p.column not in roles
         and (p.header.is_parameter or p.header.unclear or (p.header.is_open and p.is_numeric))
     ]
-    if columns.table.is_long or columns.table.grid.transposed or not results:
+    known = [r for r in results if not r.header.is_open or r.header.unit.name]
+    if columns.table.is_long or columns.table.grid.transposed or not known:
         return columns.table
     companions = [p for p in columns.all if p.column in roles and len(p.distinct)]
     bare = [p for p in companions if not p.header.of and (p.header.meaning in _MARKS or not p.name)]
-    known = [r for r in results if not r.header.is_open or r.header.unit.name] or results
     found = []
     for one in companions:
         alike = [p for p in bare if roles[p.column] == roles[one.column]]

@@ -86,7 +86,7 @@ def _find_period(columns: Profiles) -> None:
 
 def _is_month(profile: Profile, columns: Profiles) -> bool:
     follows_year = any(year.column + 1 == profile.column for year in columns.having("year"))
-    return follows_year and "m" in profile.name and _all_within(profile, 1, 12)
+    return follows_year and means(profile.name, "names_month") and _all_within(profile, 1, 12)
 
 
 def _names_a_round(text: str) -> bool:
@@ -211,6 +211,16 @@ def _is_plain_flag(text: str, is_long: bool) -> bool:
     return is_long and censors and WORDS["names_detection"].search(plain(text)) is not None
 
 
+def _may_qualify(profile: Profile, is_plain: bool, all_known: bool) -> bool:
+    if profile.table.is_long:
+        return is_plain or all_known
+    # U on every row may be "urban", and a column of ND is an analyte that was not detected.
+    has_gaps = not profile.table.codes(profile.column).all()
+    are_results = profile.share(lambda text: WORDS["names_detection"].search(plain(text)))
+    is_named = profile.has_word("qualifier") or not profile.name
+    return all_known and has_gaps and not (are_results or is_named)
+
+
 def _find_flags(columns: Profiles) -> None:
     is_long = columns.table.is_long
     for profile in columns.open + columns.having("comment"):
@@ -227,10 +237,8 @@ def _find_flags(columns: Profiles) -> None:
             # With a row per sample, the name may still say which column it belongs to.
             if is_long or not profile.has_word("qualifier"):
                 columns.assign(profile, "qualifier")
-        elif (
-            any(means(text, "rejected") for text in changing)
-            if is_comment or not is_long
-            else changing and (is_plain or all_known)
+        elif any(means(text, "rejected") for text in changing) or (
+            changing and not is_comment and _may_qualify(profile, is_plain, all_known)
         ):
             _ask_role(profile, "may_qualify", "qualifier", codes=listed(changing, most=4))
 

@@ -75,6 +75,8 @@ def _likeness(one: Integers, other: Integers) -> float:
 
 def _may_name_sites(profile: Profile) -> bool:
     header = profile.header
+    if not len(profile.distinct):
+        return False
     if not (header.is_open or header.meaning == "locality") or header.analyte == Evidence.CLEAR:
         return False
     if profile.is_numeric:
@@ -85,7 +87,7 @@ def _may_name_sites(profile: Profile) -> bool:
         is_count &= len(profile.numbers) == len(profile.table.rows)
         return profile.is_whole_numbers and (is_id or not is_measure) and not is_count
     is_time = holds_dates(profile) or profile.holds_clock_times
-    is_other = profile.is_called("names_repeat") or profile.is_called("names_comment")
+    is_other = any(map(profile.is_called, ("names_repeat", "names_comment", "names_conditions")))
     return profile.is_text and not (is_time or is_other)
 
 
@@ -161,6 +163,14 @@ def _better_site(site: Profile, rivals: list[Profile], rows: _Rows) -> Profile |
     return None
 
 
+def _names_the_sites(rival: Profile, bottles: Profile, rows: _Rows) -> bool:
+    """Whether a column that is called after sites tells visits apart as well as sample ids do."""
+    visits, other = rows.key(*_VISIT, *_RESULT), rows.of(rival)
+    tells_apart = _distinct(visits, other) >= _ALIKE * _distinct(visits, other, rows.of(bottles))
+    is_varied = 1 < _distinct(other) <= _distinct(rows.of(bottles)) and other.all()
+    return bool(means(rival.name, "names_site") and tells_apart and is_varied)
+
+
 def _doubt_repeats(site: Profile, columns: Profiles, rivals: list[Profile], rows: _Rows) -> None:
     """With "Farm" and "Well" both naming sites, Well 1 of two farms must not become one well."""
     table, own, ask = rows.table, rows.of(site), columns.context.ask
@@ -219,7 +229,10 @@ def with_site(columns: Profiles) -> Table:
     site = columns.all[site_columns(columns.table)[0]]
     if site.header.meaning == "sample_code" and (titled := _with_titled_site(columns, ("site",))):
         return titled
-    if better := _better_site(site, rivals, rows):
+    rivals.sort(key=lambda p: (not means(p.name, "names_site"), len(p.texts[0])))
+    if site.header.meaning == "sample_code" and rivals and _names_the_sites(rivals[0], site, rows):
+        columns.assign(rivals[0], "site")
+    elif better := _better_site(site, rivals, rows):
         _ask_which(site, better)
     else:
         _doubt_repeats(site, columns, rivals, rows)
