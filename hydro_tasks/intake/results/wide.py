@@ -17,7 +17,7 @@ from hydro_tasks.records.arrays import Integers
 
 # With one row per sample, these fields have no use, unless they belong to a column of results.
 _KEPT_AS_UNKNOWN = {
-    "analyte", "value", "unit", "qualifier", "limit", "fraction", "comment", "method", "status",
+    "analyte", "value", "unit", "qualifier", "limit", "fraction", "method", "status",
 }  # fmt: skip
 
 
@@ -64,8 +64,14 @@ def column_series(table: Table, column: int, context: Context) -> list[Series]:
 
 def wide_series(table: Table, context: Context) -> list[Series]:
     """A series for each parameter's column, and for each column that is not known."""
-    kept = [c for c, h in enumerate(table.headers) if h.is_parameter or h.meaning is None]
-    return [series for column in kept for series in column_series(table, column, context)]
+    kept = [
+        c for c, h in enumerate(table.headers) if h.is_parameter or h.meaning in (None, "comment")
+    ]
+    found = [series for column in kept for series in column_series(table, column, context)]
+    # A comment is searched for units, and is otherwise kept like any unknown column.
+    for series in (series for series in found if series.header.meaning == "comment"):
+        series.header = Header(series.header.text)
+    return found
 
 
 def check_row_lengths(table: Table, context: Context) -> None:

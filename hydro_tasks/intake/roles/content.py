@@ -12,6 +12,7 @@ from hydro_tasks.chemistry.units import Unit
 from hydro_tasks.intake.cells.dates import is_written_date, read_date
 from hydro_tasks.intake.cells.flags import Effect, effect_of, scheme_of
 from hydro_tasks.intake.cells.grids import EMPTY
+from hydro_tasks.intake.cells.numbers import qualifier_of
 from hydro_tasks.intake.cells.unit_text import parse_unit
 from hydro_tasks.intake.context import listed, mapping
 from hydro_tasks.intake.names.headers import Header, parse_header
@@ -216,7 +217,7 @@ def _may_qualify(profile: Profile, is_plain: bool, all_known: bool) -> bool:
         return is_plain or all_known
     # U on every row may be "urban", and a column of ND is an analyte that was not detected.
     has_gaps = not profile.table.codes(profile.column).all()
-    are_results = profile.share(lambda text: WORDS["names_detection"].search(plain(text)))
+    are_results = profile.share(lambda t: means(t, "nd") or (len(t) > 2 and qualifier_of(t)))
     is_named = profile.has_word("qualifier") or not profile.name
     return all_known and has_gaps and not (are_results or is_named)
 
