@@ -23,20 +23,12 @@ def cell(seen, address, within=""):
     return found[(found["file"] + found["sheet"].fillna("")).str.contains(within)].squeeze()
 
 
-# The cases that do not give their stated result yet, and why.
-NOT_YET = {
-    "dissolved-over-total.csv": "a part above its whole is not flagged",
-}
-
-
 def small_cases():
     names = sorted(path.name for path in SHARED.glob("cases/*.*"))
-    for name in [name for name in names if name not in ("README.md", "expected.csv")] or ["absent"]:
-        failing = pytest.mark.xfail(name in NOT_YET, reason=NOT_YET.get(name, ""), strict=True)
-        yield pytest.param(name, marks=failing)
+    return [name for name in names if name not in ("README.md", "expected.csv")] or ["absent"]
 
 
-@pytest.mark.parametrize("file", list(small_cases()))
+@pytest.mark.parametrize("file", small_cases())
 def test_a_small_case_gives_its_stated_result(file):
     [path] = shared("cases/expected.csv")
     stated = pd.read_csv(path, dtype=str, keep_default_na=False).query("file == @file")
