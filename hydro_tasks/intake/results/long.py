@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from hydro_tasks.catalog.words import plain
+from hydro_tasks.catalog.words import means, plain
 from hydro_tasks.chemistry.units import Unit
 from hydro_tasks.intake import limits
 from hydro_tasks.intake.cells.grids import EMPTY
@@ -123,4 +123,4 @@ def long_series(table: Table, record_of_row: Integers, context: Context) -> list
 
 
 def _origin_of_activity(activity_type: str) -> str:
-    return "field" if re.match(r"field (?:msr|meas|obs)", plain(activity_type)) else ""
+    return "field" if means(activity_type, "field_reading") else ""

@@ -22,7 +22,7 @@ from hydro_tasks.intake.roles.tables import is_unit
 from hydro_tasks.intake.samples.lengths import METRES_IN
 
 _MOST = 0.8
-_SPECIAL_SAMPLES = ("blank", "duplicate", "lab_control")
+_SPECIAL_SAMPLES = ("blank", "duplicate", "lab_control", "field_reading")
 _PAIRS = (("latitude", "longitude"), ("x", "y"))
 
 
