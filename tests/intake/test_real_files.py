@@ -8,6 +8,7 @@ import pytest
 
 import hydro_tasks
 from tests.shared_files import SHARED, shared
+from tests.waters import read
 
 
 @cache
@@ -22,41 +23,12 @@ def cell(seen, address, within=""):
     return found[(found["file"] + found["sheet"].fillna("")).str.contains(within)].squeeze()
 
 
-# The cases that do not give their stated result yet, and why.
-NOT_YET = {
-    "above-range.csv": '"above the limit" with no value gives no figure',
-    "alkalinity-end-point.csv": "an end point in brackets is taken for a unit",
-    "collection-timestamp.csv": "dates under an unknown header are not found",
-    "companion-columns.csv": "a unit column beside an analyte is not read",
-    "crosstab-with-qc-block.csv": "sample labels right of the units are not found",
-    "detected-below.csv": "words around a limit are not read",
-    "four-header-rows.csv": "four stacked header rows are not read",
-    "hubeau.csv": "Hub'Eau's headers and remark codes are not known",
-    "kobo-groups.csv": "group prefixes in headers are not known",
-    "limit-unit.csv": "a detection limit in another unit is not converted",
-    "placeholder-well-id.csv": "#N/A is taken for the name of a well",
-    "retracted.csv": "retracted results are not left out",
-    "season-across-years.csv": "a season at other wells does not get its year",
-    "short-headers.csv": "these abbreviations are not known",
-    "source-column.csv": '"Source" is taken for the site',
-    "two-candidate-sites.csv": '"station" is taken for the site without a question',
-    "unknown-flag.csv": "an unknown flag gives no finding",
-    "unstated-micrograms.csv": "arsenic with no unit is read in mg/L at any level",
-    "usgs-short-names.csv": "the USGS's short names are not known",
-    "wqx-codes.csv": "WQX's qualifier codes are not known",
-    "wqx3-two-methods.csv": "WQX 3.0's headers are not all known",
-    "wqx3.csv": "WQX 3.0's headers are not all known",
-}
-
-
 def small_cases():
     names = sorted(path.name for path in SHARED.glob("cases/*.*"))
-    for name in [name for name in names if name not in ("README.md", "expected.csv")] or ["absent"]:
-        failing = pytest.mark.xfail(name in NOT_YET, reason=NOT_YET.get(name, ""), strict=True)
-        yield pytest.param(name, marks=failing)
+    return [name for name in names if name not in ("README.md", "expected.csv")] or ["absent"]
 
 
-@pytest.mark.parametrize("file", list(small_cases()))
+@pytest.mark.parametrize("file", small_cases())
 def test_a_small_case_gives_its_stated_result(file):
     [path] = shared("cases/expected.csv")
     stated = pd.read_csv(path, dtype=str, keep_default_na=False).query("file == @file")
@@ -243,3 +215,24 @@ def test_the_esdat_pair_is_one_field_sample():
     assert sample[["anions_meq_l", "cations_meq_l"]].tolist() == pytest.approx(
         [2.64, 2.33], rel=0.025
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "maps", "sites", "visits", "days", "censored", "unit"),
+    [
+        ("nyc", (), 386, 14_127, "2021-01-01 2021-12-31", 14_209 + 14_297 + 143, "MPN/100mL"),
+        ("ecan", (), 1, 123, "1966-11-22 2024-03-15", 916, "MPN/100mL"),
+        ("nc_pfas", ("lab.qual=limit",), 44, 139, "2018-01-03 2018-12-17", 3166, "ppt"),
+        ("hubeau", (), 82, 2411, "2005-01-26 2019-12-18", 873 + 100, "µg/L"),
+    ],
+)
+def test_a_set_of_unknown_analytes_has_its_sites_dates_and_non_detects(
+    name, maps, sites, visits, days, censored, unit
+):
+    [path] = shared(f"data/{name}/*.csv")
+    reading = read(path.read_bytes(), maps=maps)
+    records, dates = reading.records, reading.records["sampled_on"]
+    assert (records["site"].nunique(), records.groupby(["site", dates]).ngroups) == (sites, visits)
+    assert f"{dates.min().date()} {dates.max().date()}" == days
+    assert (reading.results["qualifier"] == "<").sum() == censored
+    assert unit in set(reading.series.query("is_analyte")["unit"])
