@@ -127,21 +127,24 @@ class Readings:
             low[tried.index], high[tried.index] = tried.min(axis=1), tried.max(axis=1)
         return _in_each_sample(np.fmin(np.fmax(value, low), high), low, high, np.ones_like(low))
 
-    def _nitrate_in_nox(self) -> Reading:
+    def _nitrate_in_nox(self, beside_least_nitrite: bool = False) -> Reading:
         """Nitrate plus nitrite, less whatever the sample's nitrite can be."""
         nox, no2 = self._all[self._is_of("nox")], self._all[self._is_of("no2") & self._used]
         least, most = (
             _NO3_PER_NO2 * np.nan_to_num(self._by_sample(no2, end), posinf=np.inf)[nox.sample]
             for end in (no2.low, no2.high)
         )
-        low, high = np.maximum(nox.low - most, 0), np.maximum(nox.high - least, 0)
+        low = np.maximum(nox.low - (least if beside_least_nitrite else most), 0)
+        high = np.maximum(nox.high - least, 0)
         nitrite = np.where(np.isinf(most), least, (least + most) / 2)
         return replace(nox, value=np.maximum(nox.value - nitrite, 0), low=low, high=high)
 
     def _nitrogen_sum(self) -> Reading:
         low = high = other = np.zeros(len(self._samples))
-        for parameter, divisor in _NITROGEN_DIVISORS_MG_L.items():
-            part = self.of(parameter)
+        # Nitrite weighs more, so the sum is least where nitrite is, with the rest as nitrate.
+        nitrate = self._all[self._is_of("no3")] + self._nitrate_in_nox(beside_least_nitrite=True)
+        for parameter, part in (("no3", nitrate), ("no2", self.of("no2"))):
+            divisor = _NITROGEN_DIVISORS_MG_L[parameter]
             least = np.nan_to_num(part.low) / divisor
             low = low + self._by_sample(part, least)
             other = other + self._by_sample(part, least * part.other_basis)

@@ -56,10 +56,10 @@ def _compliant(verdicts: Verdicts, events: pd.DataFrame) -> pd.DataFrame:
     table = verdicts.table
     counts = is_watched[site_of_sample[table["sample"]], table["rule"]]
     counts &= verdicts.of_samples(~verdicts.is_blank)
+    # A duplicate tests the lab's work on another sample, and is no new look at the water.
+    can_clear = verdicts.of_samples(~verdicts.held & ~verdicts.is_duplicate)
     found = verdicts.rows(
-        counts
-        & table["verdict"].isin([Verdict.MEETS, Verdict.PART_MEETS])
-        & verdicts.of_samples(~verdicts.held)
+        counts & table["verdict"].isin([Verdict.MEETS, Verdict.PART_MEETS]) & can_clear
     ).merge(watched, on=ALERT[:3], suffixes=("", "_over"))
     found = found[found["is_whole"] | (found["part"] == found["part_over"])]
     # A later campaign's result can come between two episodes. The last is for it to clear in turn.

@@ -91,6 +91,11 @@ class Verdicts:
             "times": 1 + np.fmax(*least_excess[0]) / scale,
         }
 
+    @property
+    def is_duplicate(self) -> Booleans:
+        """The samples that their file calls duplicates."""
+        return (self.samples["kind"].eq("duplicate") & ~self.samples["is_repeat"]).to_numpy()
+
     def rows(self, chosen: "pd.Series[bool] | Booleans") -> pd.DataFrame:
         """Some rows of `table`, each with its sample's and its limit's particulars."""
         rows = self.table[chosen].reset_index(drop=True)
@@ -101,8 +106,7 @@ class Verdicts:
             for band in r.bands
         ).drop(columns="limit")
         first_band = np.cumsum([0, *(len(r.bands) for r in self.rules)])
-        is_duplicate = self.samples["kind"].eq("duplicate") & ~self.samples["is_repeat"]
-        doubts = [rows["other_basis_value"].notna(), self.held[sample], is_duplicate.array[sample]]
+        doubts = [rows["other_basis_value"].notna(), self.held[sample], self.is_duplicate[sample]]
         doubt = np.select([np.asarray(d, dtype=bool) for d in doubts], [1, 2, 3])
         parts = [
             self.samples[_OF_A_SAMPLE].take(sample),

@@ -8,7 +8,7 @@ from hydro_tasks.catalog.messages import word
 from hydro_tasks.catalog.questions import for_the_inbox
 from hydro_tasks.pipeline import archive, inbox, notices, refused
 from hydro_tasks.pipeline.assessment import prepare, require_order
-from hydro_tasks.pipeline.reading import read
+from hydro_tasks.pipeline.reading import read, replace_reading
 from hydro_tasks.progress import progress
 from hydro_tasks.records.delivery import Arrival, Layouts, Options, Reading, Receipt
 from hydro_tasks.records.errors import Refusal, UserError
@@ -37,7 +37,9 @@ def _repeat_receipt(file: str, earlier: Earlier | None, options: Options) -> Rec
     if earlier and earlier.withdrawn:
         command = f"wellwatch withdraw --undo {earlier.arrival.file_id}"
         return Receipt(file, f"was withdrawn; to use it again: {command}")
-    if earlier and earlier.arrival.options.then(options) == earlier.arrival.options:
+    if earlier is None or earlier.is_outdated:
+        return None
+    if earlier.arrival.options.then(options) == earlier.arrival.options:
         return Receipt(
             file, "already loaded" + ("" if earlier.file == file else f" as {earlier.file}")
         )
@@ -82,6 +84,11 @@ def record(
     earlier = deliveries.earlier_delivery(store, sha256)
     if receipt := _repeat_receipt(file, earlier, options):
         return receipt
+    if earlier and options == Options():
+        replace_reading(store, project, earlier, files)
+        deliveries.note_checked(store, earlier.delivery_id, agrees=True)
+        archive.keep(project, earlier.arrival, files)
+        return Receipt(file, "read again")
     arrival = (
         earlier.arrival if earlier else _arrival(store, project if keep else Project.none(), sha256)
     )

@@ -39,13 +39,19 @@ def read(
         ) from error
 
 
-def _replace(store: Store, project: Project, earlier: Earlier) -> None:
-    arrival = earlier.arrival
-    path = project.root / "archive" / arrival.folder / earlier.file
+def _archived(project: Project, earlier: Earlier) -> Mapping[str, bytes]:
+    path = project.root / "archive" / earlier.arrival.folder / earlier.file
     files = inbox.read_files(inbox.deliveries_among([path])[0])
-    if inbox.digest(files) != arrival.sha256:
+    if inbox.digest(files) != earlier.arrival.sha256:
         raise Refusal(f"{path} has been changed.")
-    settings = project.settings.reading
+    return files
+
+
+def replace_reading(
+    store: Store, project: Project, earlier: Earlier, files: Mapping[str, bytes]
+) -> None:
+    """Read a stored file's bytes again, unless that would change what only settings can explain."""
+    arrival, settings = earlier.arrival, project.settings.reading
     if earlier.settings is not None:
         settings = ReadingSettings.model_validate(earlier.settings)
     known = deliveries.known_layouts(store, arrival.file_id)
@@ -61,7 +67,10 @@ def _replace(store: Store, project: Project, earlier: Earlier) -> None:
             is_improvement(*change, reading.notes, settings)
             for change in deliveries.changed_results(store, new, earlier.delivery_id)
         ):
-            raise Refusal(f"{path} now reads differently.")
+            raise Refusal(
+                f"{earlier.file}: it now reads differently, so its old reading stays. "
+                "Load it with the options that it needs."
+            )
 
 
 def read_again(store: Store, project: Project) -> None:
@@ -71,7 +80,7 @@ def read_again(store: Store, project: Project) -> None:
         archive.note_arrival(project, earlier.arrival)
         agrees = True
         try:
-            _replace(store, project, earlier)
+            replace_reading(store, project, earlier, _archived(project, earlier))
         except StoreUnusable:
             raise
         except UserError:

@@ -123,7 +123,11 @@ def load_report(
         sampled[sampled["site"].isin(wells.index) & (sampled["campaign"] == campaign)]
     )
     sampled_groups = verdicts.samples["site"].map(wells["site_group"]).fillna("")
-    unread = (scope.unread_sheets(), refused.waiting_names(project) if is_latest else [])
+    unread = (
+        scope.unread_sheets(),
+        scope.flagged_files(),
+        refused.waiting_names(project) if is_latest else [],
+    )
 
     open_acts = alerts.loc[alerts["level"].eq("act") & alerts["state"].ne("cleared"), "site"]
     wells = wells.loc[standing.index.append(wells.index.difference(standing.index))].rename_axis(

@@ -123,7 +123,10 @@ def _place_the_unplaced(records: pd.DataFrame, register: Register) -> None:
 
 
 def _lineages(records: pd.DataFrame, lines: pd.DataFrame, register: Register) -> "pd.Series[str]":
-    """What a person brings to a site is no reissue of what was there, nor the other way round."""
+    """What a person brings to a site is no reissue of what was there, nor the other way round.
+
+    Nor does one laboratory reissue another's work.
+    """
     merges = {place: merge.line_no for place, merge in register.merged.items()}
     line_no = records["moved_by"].replace(0, np.nan).fillna(records["place"].map(merges))
     by = lines.set_index("line_no").loc[line_no.dropna()].set_axis(line_no.dropna().index)
@@ -131,7 +134,8 @@ def _lineages(records: pd.DataFrame, lines: pd.DataFrame, register: Register) ->
     visit = [own["site_no"], own["sampled_on"], own["campaign"].where(own["sampled_on"].isna())]
     until = by["newest_file_id"].reindex(own.index).groupby(visit, dropna=False).transform("max")
     brought = by["decision_id"].astype("str").reindex(own.index).fillna("there")
-    return brought[(own["moved_by"] > 0) | (own["file_id"] <= until)].reindex(records.index)
+    brought = brought[(own["moved_by"] > 0) | (own["file_id"] <= until)].reindex(records.index)
+    return brought.fillna(records["laboratory"].astype("str"))
 
 
 def follow_decisions(

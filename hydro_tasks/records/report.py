@@ -20,6 +20,7 @@ class Doubts:
     unjudged: "pd.DataFrame"  # site, site_id, parameter and reason
     questions: "pd.DataFrame"  # rows of `derived.questions`
     unread_sheets: list[tuple[str, str]]  # file and sheet
+    flagged_files: list[tuple[str, str]]  # file, and the code of the reader's note
     refused_files: list[str]
 
     def __bool__(self) -> bool:

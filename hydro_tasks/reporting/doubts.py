@@ -28,6 +28,10 @@ def unjudged_lines(t: Language, report: Report, most: int) -> list[str]:
     if sheets := [f"{file} · {sheet}" for file, sheet in doubts.unread_sheets]:
         key = "doubt.unread_some" if report.groups else "doubt.unread"
         lines.append(t(key, sheets=_some(t, sheets, most)))
+    for code in ("results_rejected", "flags_unknown"):
+        if files := [file for file, noted in doubts.flagged_files if noted == code]:
+            key = f"doubt.{code}_some" if report.groups else f"doubt.{code}"
+            lines.append(t(key, files=_some(t, files, most)))
     for reason in _REASONS:
         own = doubts.unjudged[doubts.unjudged["reason"] == reason]
         if len(own):

@@ -10,6 +10,11 @@ from hydro_tasks.store.database import Store
 
 _RAW_TABLES = ("sheets", "records", "series", "results")
 
+OUTDATED = """
+    SELECT delivery_id FROM reader_checks GROUP BY delivery_id
+    HAVING NOT arg_max(agrees, (reader_version, agrees))
+"""
+
 
 @dataclass(frozen=True)
 class Earlier:
@@ -20,6 +25,7 @@ class Earlier:
     file: str
     settings: dict[str, Any] | None  # those under [reading], if they were kept
     withdrawn: bool
+    is_outdated: bool  # an earlier reader's, which a later one could not be trusted to replace
 
 
 def now() -> datetime:
@@ -30,7 +36,8 @@ def now() -> datetime:
 def _readings(store: Store, condition: str, **values: object) -> list[Earlier]:
     rows = store.rows(
         f"""
-        SELECT delivery_id, file_id, sha256, received_at, options, file, settings, NOT in_force
+        SELECT delivery_id, file_id, sha256, received_at, options, file, settings, NOT in_force,
+            delivery_id IN ({OUTDATED})
         FROM derived.readings WHERE {condition} ORDER BY file_id
         """,
         **values,
@@ -41,9 +48,9 @@ def _readings(store: Store, condition: str, **values: object) -> list[Earlier]:
             Arrival(file_id, sha256, received_at, Options.stored_as(json.loads(options))),
             file,
             settings and json.loads(settings),
-            withdrawn,
+            *states,
         )
-        for delivery_id, file_id, sha256, received_at, options, file, settings, withdrawn in rows
+        for delivery_id, file_id, sha256, received_at, options, file, settings, *states in rows
     ]
 
 

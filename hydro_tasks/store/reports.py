@@ -179,20 +179,29 @@ class Scope:
             whole=self.whole,
         )
 
-    def unread_sheets(self) -> list[tuple[str, str]]:
-        """The file and name of each sheet that was not read in the campaign's files."""
+    def _noted(self, codes: Sequence[str], what: str) -> list[tuple[str, str]]:
+        """The campaign's files that have one of the reader's notes, with a part of that note."""
         return self.store.rows(
             """
-            SELECT DISTINCT file, note ->> '$.arguments.sheet' FROM (
+            SELECT DISTINCT file, note ->> $what FROM (
                 SELECT file, unnest(notes::JSON[]) AS note FROM derived.deliveries_in_force
                 WHERE delivery_id
                     IN (SELECT delivery_id FROM derived.record_samples WHERE campaign = $c)
             )
-            WHERE (note ->> 'code') IN ('sheet_hidden', 'results_skipped', 'rows_unread')
-            ORDER BY ALL
+            WHERE (note ->> 'code') IN $codes ORDER BY ALL
             """,
             c=self.campaign,
+            codes=list(codes),
+            what=what,
         )
+
+    def unread_sheets(self) -> list[tuple[str, str]]:
+        """The file and name of each sheet that was not read."""
+        return self._noted(("sheet_hidden", "results_skipped", "rows_unread"), "$.arguments.sheet")
+
+    def flagged_files(self) -> list[tuple[str, str]]:
+        """Those with results that the lab rejected or with unknown flags, and which of the two."""
+        return self._noted(("results_rejected", "flags_unknown"), "$.code")
 
     def findings(self, most: int) -> tuple["pd.DataFrame", int]:
         """The campaign's findings and then older ones, the gravest first, and how many there are.

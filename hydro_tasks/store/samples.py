@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from hydro_tasks.store.database import Store
+from hydro_tasks.store.deliveries import OUTDATED
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,13 +39,10 @@ def all_records(store: Store) -> "pd.DataFrame":
     A record's `decision` changes with any that is made on its file's columns or on its own cells.
     """
     sheets = store.frame(
-        """
+        f"""
         SELECT delivery_id, sheet_no, file_id, raw_sheets.file, sheet, on_file, in_force,
             received_at::DATE AS received_on,
-            delivery_id IN (
-                SELECT delivery_id FROM reader_checks GROUP BY delivery_id
-                HAVING NOT arg_max(agrees, reader_version)
-            ) AS is_outdated
+            delivery_id IN ({OUTDATED}) AS is_outdated
         FROM raw_sheets JOIN derived.readings USING (delivery_id) LEFT JOIN (
             SELECT file_id, sum(line_no)::BIGINT AS on_file FROM derived.decisions_in_force
             WHERE header IS NOT NULL GROUP BY file_id

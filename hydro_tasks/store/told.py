@@ -53,7 +53,10 @@ _LOCATE = f"""
     in_its_campaign AS MATERIALIZED (
         SELECT {_MATCH} FROM told JOIN derived.exceedances AS found USING (site, rule, measured_in)
         WHERE same_sample OR (
-            same_value AND (found.earliest = told.earliest OR result_key NOT IN (FROM unmoved))
+            same_value AND (found.earliest = told.earliest OR (
+                result_key NOT IN (FROM unmoved)
+                AND coalesce(found.sampled_on = told.earliest::DATE, true)
+            ))
         )
     ),
     elsewhere AS (

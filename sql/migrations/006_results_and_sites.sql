@@ -17,6 +17,7 @@ ALTER TABLE raw_records ADD COLUMN time_of_day_s INTEGER;
 ALTER TABLE raw_records ADD COLUMN screen VARCHAR;
 ALTER TABLE raw_records ADD COLUMN sample_depth_m DOUBLE;
 ALTER TABLE raw_records ADD COLUMN bottle VARCHAR;  -- the lab's id of the sample
+ALTER TABLE raw_records ADD COLUMN laboratory VARCHAR;
 ALTER TABLE raw_records ADD COLUMN in_register BOOLEAN DEFAULT false;  -- a row of a sites file
 ALTER TABLE raw_records ADD COLUMN retired BOOLEAN;  -- NULL where the row does not say
 UPDATE raw_records SET in_register = true WHERE (delivery_id, sheet_no) NOT IN (

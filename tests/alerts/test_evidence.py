@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.network import Network
+from tests.network import Network, body
 
 # Each case has its files in the order of arrival, and whether W1's alert is open in the end.
 N, TIMED = "Well,Date,NO3 (mg/L)\n", "Well,Date,Time,NO3 (mg/L)\n"
@@ -10,15 +10,29 @@ DEEP, IDS = "Well,Date,Sample depth (m),NO3 (mg/L)\n", "Well,Date,Lab ID,NO3 (mg
 TOTAL, DISSOLVED = "Well,Date,As total (mg/L)\n", "Well,Date,As dissolved (mg/L)\n"
 METER, LAB = "Well,Date,pH,EC (uS/cm)\n", "Well,Date,EC (uS/cm),Ca (mg/L),F (mg/L)\n"
 KINDS, LABS = "Well,Date,Sample type,NO3 (mg/L)\n", "Well,Date,Laboratory,NO3 (mg/L)\n"
+FLAGS = "Well,Date,Parameter,Result,Unit,Flag\n"
 METHOD = "Well,Date,Parameter,Result,Unit,Method\n"
 CASES = {
     "a later hour": ([TIMED + "W,2025-01-10,08:00,90", TIMED + "W,2025-01-10,16:00,9"], False),
     "an earlier hour": ([TIMED + "W,2025-01-10,16:00,90", TIMED + "W,2025-01-10,08:00,9"], True),
     "minutes later": ([TIMED + "W,2025-01-10,08:00,90\nW,2025-01-10,08:05,9"], True),
-    "its duplicate": ([KINDS + "W,2025-01-10,Sample,90\nW,2025-01-11,Duplicate,9"], True),
+    "a duplicate after it": ([KINDS + "W,2025-01-10,Sample,90\nW,2025-01-11,Duplicate,9"], True),
     "treated water": ([KINDS + "W,2025-01-10,Raw,90", KINDS + "W,2025-06-10,Treated,9"], True),
     "another lab": ([LABS + "W,2025-01-10,North,90", LABS + "W,2025-01-10,South,9"], True),
     "the same lab": ([LABS + "W,2025-01-10,North,90", LABS + "W,2025-01-10,north,9"], False),
+    "treated under any header": (
+        ["Well,Date,Stage,NO3\nW,2025-01-10,Raw,90\nW,2025-06-10,Finished water,9"],
+        True,
+    ),
+    "a nought for no sample": (
+        [N + "W,2025-01-10,90", FLAGS + "W,2025-06-10,NO3,0,mg/L,NS\nW,2025-06-10,Cl,9,mg/L,"],
+        True,
+    ),
+    "a nought with a strange flag": (
+        [N + "W,2025-01-10,90", FLAGS + "W,2025-06-10,NO3,0,mg/L,XQ"],
+        True,
+    ),
+    "a figure for no sample": ([FLAGS + "W,2025-06-10,NO3,90,mg/L,NS"], True),
     "no hour": ([TIMED + "W,2025-01-10,08:00,90", N + "W,2025-01-10,9"], True),
     "the same hour again": (
         [TIMED + "W,2025-01-10,08:00,90", TIMED + "W,2025-01-10,08:00,9"],
@@ -148,3 +162,10 @@ def test_only_a_declared_duplicate_is_unconfirmed_and_a_blind_one_is_told_too(tm
     }
     assert "DUP1 [New]" in network.told()
     assert "Over a limit in a blank" in network.told()
+
+
+@pytest.mark.parametrize(("flag", "said"), [("R", "lab rejected"), ("XQ", "does not know")])
+def test_a_flag_that_may_hide_an_exceedance_is_told(tmp_path, flag, said):
+    rows = f"W1,2025-01-10,As,0.004,mg/L,{flag}\nW1,2025-01-10,NO3,9,mg/L,"
+    [mail] = Network(tmp_path).run(FLAGS + rows)
+    assert said in body(mail)

@@ -183,6 +183,7 @@ def test_censored_arsenic_against_the_limit_of_0_01(qualifier, bound, expected):
         # 3 mg/L of nitrite are 4.04 mg/L as nitrate.
         ({"nox": 53, "no2": 1.5}, {"no2": ("<", 3)}, ("who", "no3"), Verdict.CANNOT_TELL),
         ({"nox": 55, "no2": 1.5}, {"no2": ("<", 3)}, ("who", "no3"), Verdict.EXCEEDS),
+        ({"nox": 53, "no2": 1.5}, {"no2": ("<", 3)}, ("who", "no3_no2"), Verdict.EXCEEDS),
         ({"nox": 55}, {"nox": ("<", 110)}, ("who", "no3"), Verdict.CANNOT_TELL),
     ],
 )

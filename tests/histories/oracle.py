@@ -79,11 +79,12 @@ def episodes(files, decided):
     for sample in (s for s in samples_of(files) if s[0].kind != "Field blank"):
         at, hour = point(sample[0].depth, depths), max(r.hour or "" for r in sample) or None
         texts = {key: in_force(chain, decided) for key, chain in chains(sample).items()}
+        is_duplicate = "dup" in (sample[0].kind or "").lower()
         for p, f, text in ((*key, text) for key, own in texts.items() for text in own):
             for name, limit in LIMITS[p].items():
                 if verdict := is_over(text, limit):
                     over.append(((at, p, name, f), (sample[0].day, hour, text)))
-                elif verdict is False and not texts.get(("bad ions", "")):
+                elif verdict is False and not texts.get(("bad ions", "")) and not is_duplicate:
                     parts = ("total", "dissolved") if f == WHOLE[p] else (f,)
                     meets += [((at, p, name, part), (sample[0].day, hour)) for part in parts]
     for alert, result in over:

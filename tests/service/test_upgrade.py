@@ -47,7 +47,10 @@ def test_its_decisions_hold_and_only_what_is_newly_found_is_mailed(network):
 
 def test_a_file_that_cannot_be_read_again_keeps_its_reading_with_a_question(network):
     [archived] = network.root.glob("archive/*/fluoride.csv")
+    content = archived.read_bytes()
     archived.unlink()
     network.load()
     assert ("School", "f") in network.open_alerts()
     assert network.questions() == {("School", "old_reading_kept")}
+    network.load(fluoride_csv=content)
+    assert not network.questions() and ("School", "f") in network.open_alerts()

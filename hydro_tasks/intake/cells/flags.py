@@ -12,13 +12,14 @@ class Effect(IntEnum):
     """Of several flags on one result, the highest holds."""
 
     NONE = 0
-    REMARK = 1
-    SUSPECT = 2
-    UNKNOWN = 3
-    BELOW = 4
-    ABOVE = 5
-    NOT_DONE = 6
-    REJECTED = 7
+    UNSAMPLED = 1  # such as NS, which a figure other than nought belies
+    REMARK = 2
+    SUSPECT = 3
+    UNKNOWN = 4
+    BELOW = 5
+    ABOVE = 6
+    NOT_DONE = 7
+    REJECTED = 8
 
 
 _CODES = {
@@ -29,6 +30,7 @@ _CODES = {
 _PHRASES = {
     "sound": Effect.NONE,
     "not_done": Effect.NOT_DONE,
+    "unsampled": Effect.UNSAMPLED,
     "missing": Effect.NONE,
     "rejected": Effect.REJECTED,
     "not_detected": Effect.BELOW,

@@ -132,6 +132,13 @@ def _follow_flags(series: Series, missing: Booleans, flagged: _Flagged, context:
     effects, columns = effects[series.positions], columns[series.positions]
     grid, rows = series.table.grid, series.table.rows[series.positions]
     flags, texts = grid.codes[rows, columns], context.contents.texts
+    # Databases fill an empty result with a nought, which would pass for clean water.
+    is_filler = series.numbers == 0
+    unsampled = effects == Effect.UNSAMPLED
+    effects = np.where(unsampled, np.where(is_filler, Effect.NOT_DONE, Effect.NONE), effects)
+    is_filler &= effects == Effect.UNKNOWN
+    series.numbers[is_filler] = np.nan
+    missing |= is_filler
     flagged.rejected += int((effects == Effect.REJECTED).sum())
     flagged.suspect.update(texts[flags[(effects == Effect.SUSPECT) & ~missing]])
     unknown = np.flatnonzero(effects == Effect.UNKNOWN)

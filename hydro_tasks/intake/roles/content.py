@@ -187,6 +187,10 @@ def _find_depths(columns: Profiles) -> None:
 def _describes_samples(profile: Profile) -> str | None:
     if profile.share_meaning("not_water") and profile.share_meaning("water"):
         return "matrix"
+    if (treated := profile.share_meaning("treated")) and (
+        treated + profile.share_meaning("untreated") > 0.6
+    ):
+        return "kind"
     special, ordinary = (profile.share_meaning(*m) for m in (_SPECIAL_SAMPLES, ["ordinary_sample"]))
     is_spelled_out = any(len(text) > 3 for text in profile.texts)
     return "kind" if special and (ordinary or is_spelled_out) and special + ordinary > 0.6 else None

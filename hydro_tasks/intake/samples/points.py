@@ -8,6 +8,7 @@ from hydro_tasks.catalog.words import plain
 from hydro_tasks.intake.context import Context
 from hydro_tasks.intake.roles.tables import Table
 from hydro_tasks.intake.samples.lengths import lengths_m
+from hydro_tasks.intake.samples.rows import says
 from hydro_tasks.intake.texts import Texts, each_text, joined, label
 from hydro_tasks.records.arrays import Floats
 
@@ -24,6 +25,9 @@ def _screen(text: str) -> str:
 def read_points(table: Table, context: Context) -> tuple[Texts, Floats]:
     """Each row's screen and sampling depth. A depth such as `10-15` or `deep` names a screen."""
     screens = each_text(table.field("screen"), _screen, context)
+    # Water after treatment says nothing of the well's own, so it is a point by itself.
+    treated = says(table, ("kind", "type"), "treated", context)
+    screens[treated] = joined(screens[treated], np.full(treated.sum(), "treated", object), " / ")
     depths_m = np.full(len(table.rows), np.nan)
     is_open = np.ones(len(table.rows), dtype=bool)
     for column in table.columns("sample_depth"):

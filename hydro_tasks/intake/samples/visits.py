@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hydro_tasks.catalog.words import WORDS, means, plain
+from hydro_tasks.catalog.words import WORDS, means, name_key, plain
 from hydro_tasks.intake.cells.grids import EMPTY
 from hydro_tasks.intake.context import Context, listed
 from hydro_tasks.intake.roles.tables import SITE_FIELDS, Table, site_columns
@@ -111,6 +111,7 @@ def read_visits(table: Table, context: Context) -> pd.DataFrame:
         "screen": screens,
         "sample_depth_m": sample_depths_m,
         "bottle": read_bottles(table, context),
+        "laboratory": each_text(table.field("laboratory"), name_key, context),
         "kind": _KINDS[np.select([said["blank"], named_blank, is_duplicate], [3, 2, 1])],
         **_site_details(table, context),
     }
