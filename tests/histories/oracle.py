@@ -79,17 +79,19 @@ def episodes(files, decided):
     for sample in (s for s in samples_of(files) if s[0].kind != "Field blank"):
         at, hour = point(sample[0].depth, depths), max(r.hour or "" for r in sample) or None
         texts = {key: in_force(chain, decided) for key, chain in chains(sample).items()}
-        is_duplicate = "dup" in (sample[0].kind or "").lower()
+        # A duplicate clears nothing, and its exceedance lasts for the rest of its day.
+        is_duplicate = sample[0].kind == "Field duplicate"
+        until = (sample[0].day, None if is_duplicate else hour)
         for p, f, text in ((*key, text) for key, own in texts.items() for text in own):
             for name, limit in LIMITS[p].items():
                 if verdict := is_over(text, limit):
-                    over.append(((at, p, name, f), (sample[0].day, hour, text)))
+                    over.append(((at, p, name, f), (sample[0].day, hour, text), until))
                 elif verdict is False and not texts.get(("bad ions", "")) and not is_duplicate:
                     parts = ("total", "dissolved") if f == WHOLE[p] else (f,)
                     meets += [((at, p, name, part), (sample[0].day, hour)) for part in parts]
-    for alert, result in over:
-        times = [time for other, time in over if other == alert]
-        clear = {m for other, m in meets if other == alert and later(m, result)}
-        clear = [m for m in clear if all(later(m, t) or later(t, m) for t in times)]
+    for alert, result, until in over:
+        spans = [(start, end) for other, start, end in over if other == alert]
+        clear = {m for other, m in meets if other == alert and later(m, until)}
+        clear = [m for m in clear if all(later(m, end) or later(start, m) for start, end in spans)]
         found.setdefault((*alert, len(clear)), set()).add(result)
     return found
