@@ -66,7 +66,7 @@ class Mail:
         self.is_sequel = "SINCE YOUR LAST MAIL" in self.body
         self.counts_the_past = "since cleared" in self.body and not self.is_sequel
         self.new_wells = int(re.search(r"- (\d+) wells? with (a )?new alert", self.body)[1])
-        past = self._listed("Also over a limit", files.get("csv"))
+        past = self._listed("Also found over a limit", files.get("csv"))
         self.past = [fact for line in past if (fact := _fact(*line))]
 
     @staticmethod
