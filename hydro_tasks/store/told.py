@@ -30,7 +30,8 @@ _SAME_SAMPLE = """(
 )"""
 _MATCH = f"""
     result_key, found, coalesce({_SAME_VALUE}, false) AS same_value,
-    coalesce({_SAME_SAMPLE}, false) AS same_sample, found.point = told.point AS same_point
+    coalesce({_SAME_SAMPLE}, false) AS same_sample, found.point = told.point AS same_point,
+    found.sample_id = told.sample_id AS same_id
 """
 
 # Each result as last told, and the exceedance that it now is, if any.
@@ -71,7 +72,7 @@ _LOCATE = f"""
         FROM (FROM in_its_campaign UNION ALL FROM elsewhere)
         QUALIFY row_number() OVER (
             PARTITION BY result_key ORDER BY same_value DESC, same_sample DESC, same_point DESC,
-                found.part, found.times DESC, found.sample_id
+                same_id DESC, found.part, found.times DESC, found.sample_id
         ) = 1
     )
     FROM told LEFT JOIN best USING (result_key)
