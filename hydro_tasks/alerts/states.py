@@ -158,8 +158,8 @@ def advance(
     carried, own = events[events["carried"]], events[~events["carried"]]
 
     # A result that was taken before the one last shown does not take its place.
-    last_shown = own["number"].map(carried.set_index("number")["earliest"].to_dict())
-    shown = own[~(own["latest"] < last_shown.astype(own["latest"].dtype))]
+    last_shown = carried["earliest"].groupby(carried["number"]).last().reindex(own["number"])
+    shown = own[~(own["latest"] < last_shown.to_numpy())]
     several = shown.duplicated("number", keep=False)
     ranked = shown[several].sort_values(["band", "confirmed", "times", "sample_id", "qualifier"])
     worst = pd.concat([shown[~several], ranked.drop_duplicates("number", keep="last")])
