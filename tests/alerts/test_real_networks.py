@@ -1,6 +1,6 @@
 """In public data sets, the sites over a health limit are those of a direct count in pandas.
 
-The reader refuses ecan, hubeau and nc_pfas as they are, so those are not here.
+Two sets, hubeau and nc_pfas, hold no analyte that has a limit in the catalog.
 """
 
 import pandas as pd
@@ -77,6 +77,15 @@ def nyc(paths):
     return wide(raw, raw["Sample Site"], {"Fluoride (mg/L)": "f"})
 
 
+def ecan(paths):
+    raw = pd.read_csv(paths[0], skiprows=2, dtype=str, encoding="latin-1")
+    name = raw["Measurement"].str.split(",").str[0]
+    parameter = name.str.removesuffix(" Nitrogen").map(NAMES)
+    per_n = parameter.map(PER_N).where(name.str.endswith(" Nitrogen")).fillna(1)
+    mg_l = pd.to_numeric(raw["Value"], errors="coerce") * per_n
+    return results(raw["Site ID"], raw["SampleID"], parameter, mg_l)
+
+
 def esdat(paths):
     # Some rows have a comma too many, which naming the columns passes over.
     chemistry, samples = (pd.read_csv(p, encoding="latin-1", usecols=range(8)) for p in paths)
@@ -137,9 +146,10 @@ def count(pairs):
         (telangana, "telangana/*.csv", {"maps": ("sno=site",)}, 309),
         (kwale, "kwale/*.xlsx", {}, 30),
         (india, "india/*.csv", {}, 3893),
-        # As one campaign each, these two load in a fraction of the time.
+        # As one campaign each, these three load in a fraction of the time.
         (wqp, "wqp/*.csv", {"campaign": "All"}, 0),
         (nyc, "nyc/*.csv", {"campaign": "All", "date_order": "month-first"}, 0),
+        (ecan, "ecan/*.csv", {"campaign": "All"}, 0),
         (esdat, "esdat/*.CSV", {}, 0),
     ],
 )
