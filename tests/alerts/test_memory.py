@@ -61,7 +61,7 @@ def synthetic_campaigns(rng, wells):
             for well in range(wells)
             for _ in range(rng.choice([0, 1, 1, 1, 2]))
         ]
-        files[f"{year}.csv"] = "Well,Campaign,Date,NO3 (mg/L as NO3),Param A\n" + "".join(rows)
+        files[f"{year}.csv"] = "Well,Campaign,Date,NO3 (mg/L as NO3),Param B\n" + "".join(rows)
     return files
 
 
@@ -74,6 +74,8 @@ def test_any_order_of_runs_equals_one_rebuild(tmp_path, seed):
     # The latest campaign comes last, so that it finds all others built.
     order = [*rng.choice(list(permutations(list(files)[:3]))[1:]), "2023.csv"]
     read_again, maps = rng.choice(order[:2]), ("Param A=f:mg/L",)
+    # Its headers are its own, or the answer would be remembered for the files after it.
+    files[read_again] = files[read_again].replace("Param B", "Param A")
     for name in order:
         load(stepwise, {name: files[name]})
         if name == order[2]:
