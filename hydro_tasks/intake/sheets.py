@@ -11,12 +11,16 @@ from hydro_tasks.intake.context import Context, mapping
 from hydro_tasks.intake.proposing import enter_table
 from hydro_tasks.intake.results.wide import check_row_lengths, without_idle_fields
 from hydro_tasks.intake.roles.analytes import ask_if_unreadable, with_analytes, without_analytes
+from hydro_tasks.intake.roles.blocks import side_by_side, under_headings
 from hydro_tasks.intake.roles.companions import with_companions
 from hydro_tasks.intake.roles.content import find_roles
 from hydro_tasks.intake.roles.crosstabs import certificate_blocks, sites_across
+from hydro_tasks.intake.roles.labels import with_titled_date
+from hydro_tasks.intake.roles.legend import with_legend
 from hydro_tasks.intake.roles.profiles import Profiles
 from hydro_tasks.intake.roles.site_choice import with_site
 from hydro_tasks.intake.roles.tables import Table, find_tables, site_columns
+from hydro_tasks.intake.roles.value_columns import doubt_other_figures, each_value_column
 from hydro_tasks.intake.samples.retirement import read_retired, states_status
 from hydro_tasks.intake.samples.rows import LAB_CONTROLS, filled_down, sample_rows
 from hydro_tasks.intake.samples.visits import read_visits
@@ -150,12 +154,17 @@ def _holds_numbers(table: Table, context: Context) -> bool:
 
 def _with_roles(found: Table, context: Context) -> Iterator[Table]:
     """The tables that one holds, with a role for every column that its content gives one."""
-    for block in certificate_blocks(found, context):
-        for table in sites_across(block, context):
-            columns = Profiles(table, context)
-            find_roles(columns)
-            columns.take(with_analytes(with_companions(columns), context))
-            yield with_site(columns)
+    tables = [with_legend(found, context)]
+    for parts in (
+        certificate_blocks, side_by_side, under_headings, sites_across, each_value_column,
+    ):  # fmt: skip
+        tables = [part for table in tables for part in parts(table, context)]
+    for table in tables:
+        columns = Profiles(table, context)
+        find_roles(columns)
+        doubt_other_figures(columns)
+        columns.take(with_analytes(with_companions(columns), context))
+        yield with_titled_date(with_site(columns), context)
 
 
 def read_sheets(grids: list[Grid], file: str, context: Context) -> tuple[list[Sheet], list[Table]]:
@@ -180,7 +189,7 @@ def read_sheets(grids: list[Grid], file: str, context: Context) -> tuple[list[Sh
             continue
         if not table.has_site:
             unnamed.append(table)
-            if not table.columns("date", "campaign", "year"):
+            if not table.is_timed:
                 continue
         check_row_lengths(table, context)
         sheet = _sheet(
@@ -191,7 +200,7 @@ def read_sheets(grids: list[Grid], file: str, context: Context) -> tuple[list[Sh
             enter_table(sheet.table, context)
             sheets.append(sheet)
     for table in unnamed:
-        if not sheets or table.columns("date", "campaign", "year"):
+        if not sheets or table.is_timed:
             _ask_for_site(table, context)
         elif _holds_numbers(sample_rows(table, context), context):
             context.note("results_skipped", sheet=table.grid.name)

@@ -97,7 +97,7 @@ def test_look_alikes_are_not_parameters(header):
         ("7.3 ± 0.1", "", 7.3),
         ("8..05", "", nan),
         ("350-400", "", nan),
-        ("12 ug/L", "", nan),
+        ("12 ug/L", "", 0.012),
         ("1/2", "", nan),
         ("inf", "", nan),
     ],

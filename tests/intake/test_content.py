@@ -128,8 +128,8 @@ def test_each_analyte_may_have_its_own_unit_flag_and_limit(headers):
     ]  # fmt: skip
 
 
-def test_a_rejected_row_is_left_out_whatever_its_column_is_called():
-    reading = read(with_column(rows(), "Zq", "Accepted", "Rejected", "Accepted"))
+def test_a_rejected_row_is_left_out_if_its_column_speaks_of_validation():
+    reading = read(with_column(rows(), "QA review", "Accepted", "Rejected", "Accepted"))
     assert list(values(reading)) == ["A1", "C3"]
 
 

@@ -26,8 +26,10 @@ DOUBTFUL = {
     "site_in_two_columns": "Well,Zq,Date,pH\n"
     + "".join(f"{well},{farm},{DAY},7\n" for farm in "NS" for well in (1, 2, 3)),
     "many_repeats": "Well,Date,pH\n" + f"A1,{DAY},7\n" * 30,
-    "no_value_column": f"Well,Date,Parameter,Zq,Xv\nA1,{DAY},NO3,3.5,2\n",
+    "no_value_column": f"Well,Date,Parameter,Zq,Qa,Qb,Xv\nA1,{DAY},NO3,3.5,x,y,2\n",
     "unknown_measurements": "Well,Lat,Lon,Zq,Xv\nA1,42,2,3.5,2.5\n",
+    "may_be_results": f"{LONG},Retest\nA1,{DAY},As,5,µg/L,7\n",
+    "may_be_verdict": f"Well,Date,Cl,Zq\nA1,{DAY},40,Rejected\n",
     "which_limit": f"{LONG},Zq\nA1,{DAY},As,,µg/L,5\nA2,{DAY},As,7,µg/L,\n",
     "may_qualify": f"{LONG},Zq\nA1,{DAY},As,5,µg/L,U\nA2,{DAY},As,7,µg/L,\n",
     "may_be_fraction": f"{LONG},Zq\nA1,{DAY},As,5,µg/L,T\nA2,{DAY},As,7,µg/L,F\n",

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from datetime import date, timedelta
 from typing import NamedTuple, Protocol
 
-from hydro_tasks.catalog.periods import MONTHS
+from hydro_tasks.catalog.periods import MONTHS, season_in
 from hydro_tasks.catalog.words import means, plain
 from hydro_tasks.records.delivery import Options
 
@@ -154,3 +154,14 @@ def _swapped_by_spreadsheet(days: Mapping[int, date], typed: set[int], as_text: 
         if gaps[1] + 20 < gaps[0]:
             return code
     return 0
+
+
+def _names_a_period(text: str) -> bool:
+    is_round = means(text[:100], "numbered_round") or re.fullmatch(r"(?:19|20)\d\d", text)
+    has_month = re.fullmatch(r"\d{4}-\d\d|\d\d?/\d{4}", text) and read_date(text).period
+    return bool(is_round or has_month or (len(text) < 40 and season_in(text)))
+
+
+def says_when(text: str) -> bool:
+    """Whether a heading is a day, a month, a season, a year or a round."""
+    return is_written_date(text) or _names_a_period(text)

@@ -172,7 +172,9 @@ def parse_header(text: str, unit_text: str = "") -> Header:
     if len(text) > LONGEST_HEADER or not re.search(r"[^\W\d]", text):
         return Header(text)
     spelled = _END_POINT.sub(_named_end_point, plain(text).replace("_", " "))
-    spelled = re.sub(r"-(?=(?:diss?|dissolved|tot|total)\b)", " ", spelled)
+    spelled = re.sub(
+        r"-(?=(?:diss?|dissolved|(?:un)?filtered|filt|soluble|tot|total)\b)", " ", spelled
+    )
     if " " not in text and not _look_up(spelled, Unit()):
         # Programs write a dot for each space or bracket, as in Nitrate..mg.L.
         spelled = re.sub(r"(?<=\w\w)\.+(?=[a-z])|\.$", " ", spelled).strip()

@@ -104,10 +104,15 @@ def long_series(table: Table, record_of_row: Integers, context: Context) -> list
         read = partial(
             context.glossary.read, texts[name] or "(no name)", own_unit_stands=units_of[name] > 1
         )
-        header = _header(read, texts[unit_code] or common_unit, texts[basis], remark, context)
-        origin = origin or origin_in(texts[about])
+        # The Dutch standard adds "nf", after filtration, to the basis: Nnf.
+        stated_basis = texts[basis].removesuffix("nf").removesuffix("NVT")
+        header = _header(read, texts[unit_code] or common_unit, stated_basis, remark, context)
+        origin = origin or origin_in(texts[about]) or table.headers[value_column].origin
+        said = "dissolved" if texts[basis].endswith("nf") else table.headers[value_column].fraction
         if header.meaning:
-            part = fraction_in(header.meaning, f"{texts[name]} {header.fraction}", texts[fraction])
+            part = fraction_in(
+                header.meaning, f"{texts[name]} {header.fraction}", texts[fraction] or said
+            )
             header = replace(
                 header,
                 fraction=header.fraction if header.is_part else part,

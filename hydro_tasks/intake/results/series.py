@@ -110,18 +110,41 @@ def _decimal_marks(series: Series, in_file: set[int], context: Context) -> set[i
     return set() if commas_possible or (shown == COMMA_OR_THOUSANDS).any() else {POINT}
 
 
-def _unit_in_cells(series: Series, codes: Codes, context: Context) -> Booleans:
-    """Take up a unit that only the cells state. Gives the cells that state a different one."""
+def _units_in_cells(series: Series, codes: Codes, context: Context) -> dict[int, Unit]:
+    """The units that cells state. The series takes one up if its header has none."""
     if not context.numbers.units or series.parameter is None:
-        return np.zeros(len(codes), dtype=bool)
-    stating = np.unique(codes[np.isin(codes, list(context.numbers.units))])
-    units = {int(code): parse_unit(context.numbers.units[code]) or Unit() for code in stating}
-    if not series.unit.name and len(set(units.values())) == 1:
-        only = next(iter(units.values()))
-        if conversion(series.parameter, only):
-            series.unit = Unit(only.name, only.basis or series.unit.basis)
-    own = Unit(series.unit.name or stored_unit(series.parameter).name, series.unit.basis)
-    return np.isin(codes, [code for code, u in units.items() if u not in (own, Unit(own.name))])
+        return {}
+    stating = np.isin(codes, list(context.numbers.units))
+    units = {
+        int(code): parse_unit(context.numbers.units[code]) or Unit()
+        for code in np.unique(codes[stating])
+    }
+    names, bases = ({getattr(u, part) for u in units.values()} for part in ("name", "basis"))
+    all_state = not (np.isfinite(context.numbers.number[codes]) & ~stating).any()
+    if units and not series.unit.name and (len(names) == 1 or all_state):
+        taken = Unit(min(names), (min(bases) if len(bases) == 1 else "") or series.unit.basis)
+        if conversion(series.parameter, taken):
+            series.unit = taken
+    elif units and all_state and len(bases) == 1 and not series.unit.basis:
+        taken = Unit(series.unit.name, min(bases))
+        if conversion(series.parameter, taken):
+            series.unit = taken
+    return units
+
+
+def _convert_cells(series: Series, codes: Codes, context: Context) -> None:
+    """Bring the cells that state another unit into that of their series."""
+    units = _units_in_cells(series, codes, context)
+    for unit in set(units.values()):
+        cells = np.isin(codes, [code for code in units if units[code] == unit])
+        stated = Unit(unit.name or series.unit.name, unit.basis or series.unit.basis)
+        own = conversion(series.parameter or "", stated) or (np.nan, 0)
+        factor, shift = series.scale()
+        if own != (factor, shift):
+            series.numbers[cells] = (series.numbers[cells] * own[0] + own[1] - shift) / factor
+        # The unit of the series may yet change, and these figures would then be wrong.
+        if not series.unit.name and len(set(units.values())) > 1 and own != (factor, shift):
+            series.numbers[cells] = np.nan
 
 
 def _follow_flags(series: Series, missing: Booleans, flagged: _Flagged, context: Context) -> None:
@@ -162,7 +185,7 @@ def _take_limits(series: Series, marks: set[int], context: Context) -> None:
     positions, is_above = series.positions[lacking], series.qualifiers[lacking] == ABOVE
     limits = series.marks.limits(positions)
     if series.parameter:
-        _unit_in_cells(series, limits, context)
+        _units_in_cells(series, limits, context)
     usual = stored_unit(series.parameter).name if series.parameter else ""
     unit = Unit(series.unit.name or usual, series.unit.basis)
     stated = context.numbers.resolved(limits, marks) * series.marks.limit_factors(positions, unit)
@@ -188,7 +211,7 @@ def _read(series: Series, marks_in_file: set[int], flagged: _Flagged, context: C
             decimal=f"{number:g}",
             thousands=f"{number * 1000:g}",
         )
-    series.numbers[_unit_in_cells(series, codes, context)] = np.nan
+    _convert_cells(series, codes, context)
     # -99 mV is a real redox potential.
     missing = numbers.missing[codes] | (numbers.missing_code[codes] & (series.parameter != "orp"))
     series.numbers[missing] = np.nan

@@ -18,6 +18,7 @@ from hydro_tasks.intake.context import listed, mapping
 from hydro_tasks.intake.names.headers import Header, parse_header
 from hydro_tasks.intake.names.parts import fraction_in
 from hydro_tasks.intake.roles.profiles import Profile, Profiles
+from hydro_tasks.intake.roles.statuses import settle_statuses
 from hydro_tasks.intake.roles.tables import is_unit
 from hydro_tasks.intake.samples.lengths import METRES_IN
 
@@ -39,7 +40,13 @@ def _days(profile: Profile) -> set[date | None]:
 
 def _find_date(columns: Profiles) -> None:
     dated = [p for p in columns.open if holds_dates(p)]
-    if columns.having("date") or not dated:
+    # A phone form stamps the day on which it was filled in, which a typed date outranks.
+    stamps = [p for p in columns.having("date") if p.name == "today" and not p.header.mapped]
+    typed = [p for p in dated if p.is_called("names_date") and not p.is_called("not_sampling_date")]
+    if stamps and typed and stamps == columns.having("date"):
+        columns.give(stamps[0], Header(stamps[0].header.text))
+        dated = typed
+    if columns.having("date") or columns.table.one_date or not dated:
         return
     rows = len(columns.table.rows)
     likely = [
@@ -53,7 +60,7 @@ def _find_date(columns: Profiles) -> None:
     is_untimed = bool(columns.having("site", "site_name")) and not columns.having(
         "campaign", "year"
     )
-    is_untimed &= columns.table.has_parameters
+    is_untimed &= columns.table.has_parameters and not columns.table.one_campaign
     if likely and all(_days(p) == _days(likely[0]) for p in likely):
         columns.assign(likely[0], "date")
     elif likely or is_untimed:
@@ -230,13 +237,14 @@ def _find_flags(columns: Profiles) -> None:
     is_long = columns.table.is_long
     for profile in columns.open + columns.having("comment"):
         scheme = scheme_of(profile.header.text)
-        if not (profile.is_text or scheme):
+        if not (profile.is_text or scheme) or (scheme and not is_long):
             continue
         effects = {text: effect_of(text, scheme) for text in profile.texts}
         changing = [text for text, effect in effects.items() if effect >= Effect.BELOW]
         all_known = Effect.UNKNOWN not in effects.values()
         is_plain = any(_is_plain_flag(text, is_long) for text in changing)
-        is_named = is_long and (scheme or profile.has_word("names_flag"))
+        is_q = means(profile.name.rstrip("0123456789 "), "flag_header")
+        is_named = is_long and (scheme or is_q or profile.has_word("names_flag"))
         is_comment = profile.header.meaning == "comment" or profile.is_called("names_comment")
         if changing and not is_comment and (is_named or (all_known and is_plain)):
             # With a row per sample, the name may still say which column it belongs to.
@@ -284,5 +292,6 @@ def find_roles(columns: Profiles) -> None:
         _find_descriptions(columns)
     if columns.table.has_parameters or any(p.header.unit.name for p in columns.open):
         _find_period(columns)
+        settle_statuses(columns)
         _find_flags(columns)
         _doubt_limits(columns)

@@ -5,21 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from hydro_tasks.intake.context import Context, listed
-from hydro_tasks.intake.names.headers import ELSEWHERE, Header
+from hydro_tasks.intake.names.headers import Header
 from hydro_tasks.intake.roles.profiles import Profiles
 from hydro_tasks.intake.roles.tables import SITE_FIELDS, Table
 from hydro_tasks.intake.samples.rows import LAB_CONTROLS, says
 
 
-def _only(table: Table, elsewhere: set[int]) -> Table:
-    headers = [
-        Header(header.text, ELSEWHERE) if column in elsewhere else header
-        for column, header in enumerate(table.headers)
-    ]
-    return replace(table, headers=tuple(headers))
-
-
-def _parameter_in_title(table: Table, context: Context) -> Header | None:
+def parameter_in_title(table: Table, context: Context) -> Header | None:
     above = table.grid.codes[: table.header_row]
     texts = [*context.contents.texts[above[above != 0]], table.grid.sheet]
     named = [header for text in texts if (header := context.glossary.read(text)).is_parameter]
@@ -37,7 +29,7 @@ def sites_across(table: Table, context: Context) -> list[Table]:
     columns = Profiles(table, context)
     wells = [p for p in columns.open if p.header.text and p.is_numeric]
     wells = [p for p in wells if not (p.header.unit.name or p.is_called("derived"))]
-    in_title = _parameter_in_title(table, context)
+    in_title = parameter_in_title(table, context)
     if len(wells) < 2 or not table.columns("date") or not (in_title or table.columns("analyte")):
         return [table]
     # Beside a column of names, the numbers are rather what was measured at those.
@@ -55,7 +47,7 @@ def sites_across(table: Table, context: Context) -> list[Table]:
         header = Header(well.header.text, "value", found_by="neighbours")
         if in_title and not table.columns("analyte"):
             header = replace(in_title, found_by="title")
-        own = _only(table, {p.column for p in wells}).with_header(well.column, header)
+        own = table.without({p.column for p in wells}).with_header(well.column, header)
         tables.append(replace(own, one_site=well.header.text))
     return tables
 
@@ -75,7 +67,7 @@ def certificate_blocks(table: Table, context: Context) -> list[Table]:
         starts = starts[:-1] or starts
     everything, blocks = range(len(table.headers)), list[Table]()
     for start, end in zip(starts, [*starts[1:], len(everything)], strict=True):
-        block = _only(table, set(everything) - set(everything[start:end]))
+        block = table.without(set(everything) - set(everything[start:end]))
         block = block.keeping(np.asarray(table.grid.codes[table.rows, start:end].any(axis=1)))
         # Among its controls, a lab lists other clients' samples that it analysed twice.
         is_controls = says(block, ("kind",), "lab_control", context).any()

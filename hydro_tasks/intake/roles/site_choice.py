@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from hydro_tasks.catalog.words import means
+from hydro_tasks.catalog.words import means, site_key
 from hydro_tasks.intake.cells.dates import without_time
 from hydro_tasks.intake.cells.grids import EMPTY
 from hydro_tasks.intake.context import mapping
@@ -23,6 +23,7 @@ _VISIT = (*_WHEN, "kind", "screen", "sample_depth", "depth", "group")
 _RESULT = ("analyte", "unit", "fraction", "speciation", "method", "description")
 _BLOCKS, _ROWS_IN_BLOCK = 4, 2500
 _ALIKE = 0.85
+_NUMBERED = re.compile(r"\D{0,10}\d{1,2}[a-zA-Z]?")
 _MANY_REPEATS, _SHARE_OF_REPEATS = 20, 0.3
 
 
@@ -75,7 +76,7 @@ def _likeness(one: Integers, other: Integers) -> float:
 
 def _may_name_sites(profile: Profile) -> bool:
     header = profile.header
-    if not len(profile.distinct):
+    if not len(profile.distinct) or means(header.text, "form_record"):
         return False
     if not (header.is_open or header.meaning == "locality") or header.analyte == Evidence.CLEAR:
         return False
@@ -171,6 +172,37 @@ def _names_the_sites(rival: Profile, bottles: Profile, rows: _Rows) -> bool:
     return bool(means(rival.name, "names_site") and tells_apart and is_varied)
 
 
+def _holder(site: Profile, columns: Profiles, rivals: list[Profile], rows: _Rows) -> Profile | None:
+    """A column, such as the farm, under several of whose names one name of a well comes again."""
+    own = rows.of(site)
+    are_numbered = site.share(_NUMBERED.fullmatch) >= 0.5
+    for other in [*columns.having("site", "site_name", "locality"), *rivals]:
+        if other is site or other.is_called("names_sampling") or other.is_called("not_of_a_site"):
+            continue
+        is_id = site.header.meaning == "site_name" and other.is_called("names_id")
+        is_holder = other.is_called("names_holder") or (are_numbered and not other.header.is_open)
+        leads_numbers = site.is_whole_numbers and other.is_text and other.column < site.column
+        if means(other.header.text, "names_a_bottle") or not (is_id or is_holder or leads_numbers):
+            continue
+        names = each_text(rows.table.codes(other.column), site_key, columns.context)
+        both = (own != EMPTY) & (rows.of(other) != EMPTY)
+        codes = pd.factorize(names)[0][both]
+        pairs = _distinct(own[both], codes)
+        if is_id and not is_holder and pairs != _distinct(codes):
+            continue
+        if pairs - _distinct(own[both]) >= (1 if are_numbered else max(1, 0.2 * pairs)):
+            return other
+    return None
+
+
+def _ask_if_both(site: Profile, other: Profile) -> None:
+    header, name = site.header.text, other.header.text
+    answers = [mapping(f"{name}=site", f"{header}=site"), mapping(f"{header}=site")]
+    answers += [mapping(f"{name}={role}") for role in ("site", "screen")]
+    place = site.table.where(site.column)
+    site.context.ask(place, "site_in_two_columns", answers, header=header, other=name)
+
+
 def _doubt_repeats(site: Profile, columns: Profiles, rivals: list[Profile], rows: _Rows) -> None:
     """With "Farm" and "Well" both naming sites, Well 1 of two farms must not become one well."""
     table, own, ask = rows.table, rows.of(site), columns.context.ask
@@ -191,12 +223,11 @@ def _doubt_repeats(site: Profile, columns: Profiles, rivals: list[Profile], rows
         clashes = pairs - _distinct(keys[both])
         least = max(3, 0.4 * rows.count) if other.header.is_open else max(2, 0.2 * pairs)
         if clashes >= least and (other.is_text or not other.header.is_open):
-            header, name = site.header.text, other.header.text
-            answers = [mapping(f"{name}=site", f"{header}=site"), mapping(f"{header}=site")]
-            answers += [mapping(f"{name}={role}") for role in ("site", "screen")]
-            ask(table.where(site.column), "site_in_two_columns", answers, header=header, other=name)
+            _ask_if_both(site, other)
             return
-    if repeats >= max(_MANY_REPEATS, _SHARE_OF_REPEATS * rows.count):
+    if not has_places and (holder := _holder(site, columns, rivals, rows)):
+        _ask_if_both(site, holder)
+    elif repeats >= max(_MANY_REPEATS, _SHARE_OF_REPEATS * rows.count):
         about = {"header": site.header.text, "count": repeats, "total": rows.count}
         answers = [mapping(f"{site.header.text}=site")]
         ask(table.where(site.column), "many_repeats", answers, "maps", **about)
@@ -214,7 +245,24 @@ def _without_kinds(site: Profile, columns: Profiles, rows: _Rows) -> None:
         columns.context.note("site_column_changed", header=header, used=used)
 
 
+def _is_code_of_a_site(profile: Profile) -> bool:
+    is_code = profile.is_text and profile.is_called("names_id") and len(profile.distinct) > 1
+    return is_code and not profile.is_called("not_of_a_site")
+
+
+def _without_false_sites(columns: Profiles) -> None:
+    """A form's number for its record names no site, nor does a certificate's empty line."""
+    has_names = bool(columns.having("site", "site_name"))
+    for profile in columns.all:
+        header = profile.header
+        if header.meaning in SITE_FIELDS and not (header.mapped or has_names):
+            is_empty = columns.table.grid.transposed and not len(profile.distinct)
+            if is_empty or means(header.text, "form_record"):
+                columns.give(profile, Header(header.text))
+
+
 def with_site(columns: Profiles) -> Table:
+    _without_false_sites(columns)
     table = columns.table
     chosen = [columns.all[column] for column in site_columns(table)]
     is_settled = table.one_site or any(p.header.mapped for p in chosen)
@@ -229,11 +277,14 @@ def with_site(columns: Profiles) -> Table:
     site = columns.all[site_columns(columns.table)[0]]
     if site.header.meaning == "sample_code" and (titled := _with_titled_site(columns, ("site",))):
         return titled
+    is_serial = site.is_whole_numbers and site.name == "id"
     rivals.sort(key=lambda p: (not means(p.name, "names_site"), len(p.texts[0])))
     if site.header.meaning == "sample_code" and rivals and _names_the_sites(rivals[0], site, rows):
         columns.assign(rivals[0], "site")
     elif better := _better_site(site, rivals, rows):
         _ask_which(site, better)
+    elif is_serial and (coded := [p for p in rivals if _is_code_of_a_site(p)]):
+        _ask_which(site, coded[0])
     else:
         _doubt_repeats(site, columns, rivals, rows)
     return columns.table

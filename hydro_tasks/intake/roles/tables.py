@@ -5,27 +5,36 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hydro_tasks.catalog.parameters import PARAMETERS
 from hydro_tasks.catalog.words import WORDS, means, plain
-from hydro_tasks.intake.cells.dates import is_written_date
+from hydro_tasks.intake.cells.dates import is_written_date, says_when
 from hydro_tasks.intake.cells.grids import EMPTY, Codes, Grid
 from hydro_tasks.intake.cells.unit_text import parse_unit
 from hydro_tasks.intake.context import Context
-from hydro_tasks.intake.names.headers import Header, parse_header
+from hydro_tasks.intake.names.headers import ELSEWHERE, Header, parse_header
 from hydro_tasks.records.arrays import Integers
 from hydro_tasks.records.proposal import Place
 
 SITE_FIELDS = ("site", "site_name", "sample_code")
 ROWS_SEARCHED = 120
 COLUMNS_SEARCHED = 6
+_BESIDE_ANALYTES = ("method", "limit", "unit")
 _ROWS_UNDER_HEADER = 6
 _ROWS_OVER_HEADER = 3
+_ROWS_OVER_SAMPLES = 30
 _MOST_FOR_WIDTH = 0.4  # in a header's score, where each name counts 1
+
+
+class Label(NamedTuple):
+    """A cell outside a table's rows that speaks for them."""
+
+    text: str
+    place: Place
 
 
 @dataclass(frozen=True)
@@ -44,6 +53,8 @@ class Table:
         default_factory=dict
     )  # a column's units, flags and limits
     one_site: str = ""  # that of every row, where no column names it
+    one_date: Label | None = None
+    one_campaign: str = ""
     sites_are_places: bool = False
     site_candidates: tuple[str, ...] = ()  # where the site has to be asked for
 
@@ -81,6 +92,22 @@ class Table:
     @property
     def has_results(self) -> bool:
         return self.is_long or any(header.heads_results for header in self.headers)
+
+    @property
+    def is_timed(self) -> bool:
+        return bool(self.one_date or self.one_campaign or self.columns("date", "campaign", "year"))
+
+    def without(self, elsewhere: set[int]) -> "Table":
+        """The table, less the columns that another one reads."""
+        headers = [
+            Header(header.text, ELSEWHERE) if column in elsewhere else header
+            for column, header in enumerate(self.headers)
+        ]
+        return replace(self, headers=tuple(headers))
+
+    def label_at(self, row: int, column: int, context: Context) -> Label:
+        text = context.contents.texts[self.grid.codes[row, column]]
+        return Label(text, self.grid.where(row, column))
 
     def keeping(self, rows: NDArray[Any]) -> "Table":
         return replace(self, rows=self.rows[rows])
@@ -142,14 +169,19 @@ def is_unit(text: str) -> bool:
     return bool(str(parse_unit(text) or "") or WORDS["analyte_unit"].match(plain(text).strip("([")))
 
 
-def _kind_of_row(cells: Codes, measured: list[int], context: Context) -> str:
+def _kind_of_row(
+    cells: Codes, measured: list[int], context: Context, is_certificate: bool = False
+) -> str:
     """Whether a row near the header holds `units`, `limits`, `labels`, `other` remarks or data."""
     texts = context.contents.texts[cells]
     under = [texts[column] for column in measured if cells[column] != EMPTY]
-    labels = [text for column, text in enumerate(texts[:12]) if text and column not in measured]
+    reach = max([12, *measured[:1]]) if is_certificate else 12
+    labels = [text for column, text in enumerate(texts[:reach]) if text and column not in measured]
     meanings = {parse_header(label).meaning for label in labels}
     # A first result may have no figure, and words such as "below the limit" beside it.
     is_dated = any(is_written_date(text) for text in texts[:100] if text)
+    # The dates of a certificate's title may stand over its methods, limits or units.
+    is_dated &= not is_certificate or (bool(under) and meanings.isdisjoint(_BESIDE_ANALYTES))
     if is_dated or (len(measured) == 1 and not under and not meanings.isdisjoint(PARAMETERS)):
         return "data"
     units = [text for text in under if is_unit(text)]
@@ -182,7 +214,7 @@ def _table(grid: Grid, sheet_no: int, top: int, end: int, context: Context) -> T
     near: dict[str, int] = {}
     start = top + 1
     while start < min(end, top + 1 + _ROWS_UNDER_HEADER):
-        kind = _kind_of_row(grid.codes[start], measured, context)
+        kind = _kind_of_row(grid.codes[start], measured, context, grid.transposed)
         if kind == "data":
             break
         near.setdefault(kind, start)
@@ -198,8 +230,12 @@ def _table(grid: Grid, sheet_no: int, top: int, end: int, context: Context) -> T
         for column, text in enumerate(texts[grid.codes[row]]):
             # A certificate may have other matter left of the labels of its samples.
             is_label = grid.transposed and row == near.get("labels") and column not in measured
+            is_next = grid.transposed and top < row == start - 1 and column < min(measured or [0])
+            is_next &= bool(text) and bool(grid.codes[start:end, column].any())
+            is_label |= is_next and parse_header(text).meaning not in _BESIDE_ANALYTES
             meaning = context.glossary.read(text).meaning if is_label or not names[column] else None
-            if meaning not in (None, "method", *PARAMETERS):
+            is_only_name = is_next and not names[column] and meaning is None
+            if is_only_name or meaning not in (None, "method", *PARAMETERS):
                 names[column] = text
     # Where a certificate's units are headed "Unit", that is no unit of its first row.
     stated = [
@@ -261,7 +297,11 @@ def find_tables(grid: Grid, sheet_no: int, context: Context) -> list[Table]:
     sideways_score, left = _best_row(grid.flipped(), COLUMNS_SEARCHED, context)
     # A column of names such as B, F and K is no certificate if a row names a site and a parameter.
     runs_down = _heads_wide_table(grid, top, context) or _has_dates_under(grid, top, context)
-    if sideways_score > score + _MOST_FOR_WIDTH and not runs_down:
+    if (across := _row_over_samples(grid, context)) is not None and score < 1000:
+        score, top = 1, across
+    elif (sideways_score > score + _MOST_FOR_WIDTH and not runs_down) or (
+        score < 1000 and _lists_analytes_only(grid, top, left, context)
+    ):
         grid, score, top = grid.flipped(), sideways_score, left
     if score < 1:
         return []
@@ -279,6 +319,44 @@ def find_tables(grid: Grid, sheet_no: int, context: Context) -> list[Table]:
         )
         for alike in blocks.values()
     ]
+
+
+def _lists_analytes_only(grid: Grid, top: int, left: int, context: Context) -> bool:
+    """A short certificate: "Analyte, Method, LOD, Unit", with the samples' names higher up."""
+    if not 0 < top < len(grid.codes) - 1:
+        return False
+    meanings = [context.glossary.read(t).meaning for t in context.contents.texts[grid.codes[top]]]
+    is_sample = (grid.codes[top] == EMPTY) & grid.codes[:top].any(axis=0)
+    has_results = bool(context.numbers.is_result[grid.codes[top + 1 : top + 21, is_sample]].any())
+    return meanings[left] == "analyte" and set(meanings).isdisjoint(SITE_FIELDS) and has_results
+
+
+def _row_over_samples(grid: Grid, context: Context) -> int | None:
+    """A header such as "Well, 2022-03-15, 2022-09-15", or "Analyte, MW-1, Q, MW-2, Q"."""
+    for row, cells in enumerate(grid.codes[:_ROWS_OVER_SAMPLES, :100]):
+        texts = list(context.contents.texts[cells])
+        timed = [column for column, text in enumerate(texts) if text and says_when(text)]
+        lead = texts[: timed[0]] if timed else texts[:COLUMNS_SEARCHED]
+        meanings = {context.glossary.read(text).meaning for text in lead}
+        if "analyte" in meanings and sum(means(text[:30], "flag_header") for text in texts) > 1:
+            return row
+        figures = [c for c in np.flatnonzero(context.numbers.is_result[cells]) if c not in timed]
+        if len(timed) < 2 or figures or not meanings.isdisjoint({"date", "campaign", "year"}):
+            continue
+        below = grid.codes[row + 1 : row + 21]
+        names = [text for text in context.contents.texts[below[:, 0]] if text]
+        are_analytes = 2 * sum(parse_header(name).is_parameter for name in names) > len(names)
+        has_sites = not meanings.isdisjoint({*SITE_FIELDS, "locality"})
+        is_labelled = np.count_nonzero(grid.codes[:row, timed].any(axis=0)) > 1
+        has_results = context.numbers.is_result[below[:1, timed]].any()
+        if "analyte" in meanings:
+            if has_sites or (has_results and not is_labelled):
+                return row
+        elif has_sites and not are_analytes and context.numbers.is_result[below[:, timed]].any():
+            near = context.contents.texts[grid.codes[max(row - 1, 0) : row + 2, timed]].ravel()
+            if not any(parse_header(text).is_parameter for text in (*texts, *near)):
+                return row
+    return None
 
 
 def _has_dates_under(grid: Grid, top: int, context: Context) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from hydro_tasks.catalog.words import WORDS, means, plain
 from hydro_tasks.intake.cells.grids import EMPTY
 from hydro_tasks.intake.context import Context, listed
+from hydro_tasks.intake.names.headers import ELSEWHERE
 from hydro_tasks.intake.roles.tables import SITE_FIELDS, Table, site_columns
 from hydro_tasks.intake.texts import each_text
 from hydro_tasks.records.arrays import Booleans, Integers
@@ -26,6 +27,13 @@ def says(table: Table, fields: tuple[str, ...], meaning: str, context: Context) 
     return found
 
 
+def _leave_out(table: Table, context: Context, rows: Integers, fate: str) -> None:
+    """A table beside this one may use the same rows."""
+    own = [c for c, header in enumerate(table.headers) if header.meaning != ELSEWHERE]
+    for column in own if len(own) < len(table.headers) else [None]:
+        context.ledger.enter(table.grid, rows, column, fate)
+
+
 def sample_rows(table: Table, context: Context) -> Table:
     """The table without what is no field sample: lab controls, soils, means, limits and footers."""
     numeric = [c for c, h in enumerate(table.headers) if h.heads_results or h.meaning == "value"]
@@ -37,7 +45,7 @@ def sample_rows(table: Table, context: Context) -> Table:
     is_placed = _is_placed(table, context)
     could_be_visit = is_placed | (not table.columns("date"))
     keep = has_result | ((filled > 2) & could_be_visit if numeric else filled > 1)
-    leave_out = partial(context.ledger.enter, table.grid, column=None)
+    leave_out = partial(_leave_out, table, context)
     leave_out(table.rows[~keep], fate="footers and other rows with no result")
     for meaning, fields, reason in (
         ("lab_control", ("kind",), LAB_CONTROLS),

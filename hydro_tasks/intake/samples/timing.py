@@ -33,13 +33,18 @@ def read_days(table: Table, context: Context) -> tuple[NDArray[Any], Texts]:
             f"{year} {MONTHS.get(plain(month), month)} {day}".strip()
             for year, month, day in texts[distinct]
         ]
-        cells, typed = dict(enumerate(spelled)), set()
+        cells, typed = dict(enumerate(spelled)), set[int]()
+    elif not columns and table.one_date:
+        cells, typed = {0: table.one_date.text}, set[int]()
     else:
         cells = {int(code): texts[code] for code in pd.unique(codes)}
         typed = {code for code in cells if context.contents.is_date[code]}
 
     def ask(cell: int, code: str, answers: Iterable[Options] = (), /, **arguments: str) -> None:
-        place = table.grid.where(table.rows[np.argmax(codes == cell)], columns[0])
+        if table.one_date and not columns:
+            place = table.one_date.place
+        else:
+            place = table.grid.where(table.rows[np.argmax(codes == cell)], columns[0])
         context.ask(place, code, answers, None, **arguments)
 
     order = context.settings.date_order
@@ -84,6 +89,8 @@ def read_campaigns(table: Table, days: NDArray[Any], periods: Texts, context: Co
     lacks_year = each_text(table.field("campaign"), lambda t: year_in(t) is None, context).astype(
         bool
     )
+    if table.one_campaign:
+        names[:], lacks_year[:] = tidy(table.one_campaign), year_in(table.one_campaign) is None
     years = np.where(periods == "", each_text(table.field("year"), label, context), periods)
     names = joined(names, np.where(lacks_year & ((names != "") | np.isnat(days)), years, ""), " ")
     if (seasonal := lacks_year & (names != "")).any():
