@@ -37,6 +37,23 @@ READ = {
         f"Date sampled: {DAY}\nAnalyte,Units,A1,Q,B2,Q\nCl,mg/L,5,U,70,\nSO4,mg/L,9,,4,R\n",
         [f"A1 {DAY} cl <5", f"A1 {DAY} so4 9", f"B2 {DAY} cl 70"],
     ),
+    "names over Result and Q": (
+        f"Date: {DAY}\nAnalyte,Unit,A1,,B2,\n,,Result,Q,Result,Q\nCl,mg/L,5,U,70,\n",
+        [f"A1 {DAY} cl <5", f"B2 {DAY} cl 70"],
+    ),
+    "names under Result": (
+        f"Date: {DAY}\nAnalyte,Unit,Result,Result\n,,A1,B2\nCl,mg/L,5,70\n",
+        [f"A1 {DAY} cl 5", f"B2 {DAY} cl 70"],
+    ),
+    "sites named like seasons": (
+        f"Date: {DAY}\nParameter,Unit,Mill Spring,Spring 2\nCl,mg/L,5,70\nSO4,mg/L,,\nF,mg/L,,\n",
+        [f"Mill Spring {DAY} cl 5", f"Spring 2 {DAY} cl 70"],
+    ),
+    "a time in each header": ("Well,Cl Spring 2024,Cl (Autumn 2024)\nA1,5,70\n", SEASONS),
+    "the WHO's figures under any name": (
+        f"Well,Date,Cl,SO4,As (µg/L),F\nZq 31,,,,10,1.5\nA1,{DAY},5,9,,\n",
+        ONCE,
+    ),
     "dissolved and total": (
         f"{LONG},Dissolved,Total\nA1,{DAY},Iron,mg/L,2,3\n",
         [f"A1 {DAY} fe 2", f"A1 {DAY} fe 3"],
@@ -136,6 +153,11 @@ ASKED = {
         f"{LONG},Result,Retest\nA1,{DAY},Cl,mg/L,5,70\n",
         "may_be_results",
         [f"A1 {DAY} cl 5", f"A1 {DAY} cl 70"],
+    ),
+    "a sentence over dates across": (
+        f"Chloride in the town's wells (mg/L)\nWell,{DAY},{LATER}\nA1,5,70\n",
+        "which_parameter",
+        TWICE,
     ),
     "a verdict": (
         f"Well,Date,Cl,Suitability\nA1,{DAY},5,Accepted\nB2,{LATER},70,Rejected\n",

@@ -15,6 +15,7 @@ TIME_AFTER_DATE = re.compile(
 SERIAL = re.compile(r"[1-7]\d{4}(?:[.,]\d+)?")
 _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 _DAY_ZERO_OF_1904 = date(1904, 1, 1)
+_LONGEST_PERIOD = 40
 _ORDERS = (Options(date_order="day-first"), Options(date_order="month-first"))
 
 
@@ -157,9 +158,16 @@ def _swapped_by_spreadsheet(days: Mapping[int, date], typed: set[int], as_text: 
 
 
 def _names_a_period(text: str) -> bool:
-    is_round = means(text[:100], "numbered_round") or re.fullmatch(r"(?:19|20)\d\d", text)
-    has_month = re.fullmatch(r"\d{4}-\d\d|\d\d?/\d{4}", text) and read_date(text).period
-    return bool(is_round or has_month or (len(text) < 40 and season_in(text)))
+    """A period and nothing else, which a site such as "Mill Spring" or "Spring 2" is not."""
+    if re.fullmatch(r"(?:19|20)\d\d", text):
+        return int(text) <= date.today().year
+    if re.fullmatch(r"\d{4}-\d\d|\d\d?/\d{4}", text):
+        return read_date(text).period is not None
+    if len(text) > _LONGEST_PERIOD or means(text, "numbered_round"):
+        return len(text) <= _LONGEST_PERIOD
+    words = re.findall(r"[a-z]+\d?\b|[a-z]+|\d+", plain(text))
+    others = [word for word in words if not season_in(word)]
+    return bool(season_in(text)) and all(means(word, "in_a_period") for word in others)
 
 
 def says_when(text: str) -> bool:

@@ -43,7 +43,8 @@ _GLUED = re.compile(r"[ujbhdqr*]{2,3}")
 def scheme_of(header: str) -> str:
     """The list of codes that a column follows: E is an estimate, or over the range in WQX."""
     schemes = ("usgs", "sandre", "censored", "detected", "exceeding", "invalid", "valid")
-    return next((name for name in schemes if means(spaced(header), f"{name}_flags")), "")
+    words = spaced(re.sub(r"<(?! ?[\d.])", " lt ", header))
+    return next((name for name in schemes if means(words, f"{name}_flags")), "")
 
 
 def _single(flag: str, scheme: str) -> Effect:

@@ -1,13 +1,16 @@
 """Parts a table whose columns belong to different samples: blocks, seasons or dates across."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 
-from hydro_tasks.catalog.words import name_key
+from hydro_tasks.catalog.words import name_key, plain
+from hydro_tasks.chemistry.units import conversion
 from hydro_tasks.intake.cells.dates import says_when
-from hydro_tasks.intake.context import Context, listed
-from hydro_tasks.intake.names.headers import Header
+from hydro_tasks.intake.cells.unit_text import split_unit
+from hydro_tasks.intake.context import Context, listed, mapping
+from hydro_tasks.intake.names.headers import Header, parse_header
 from hydro_tasks.intake.roles.crosstabs import parameter_in_title
 from hydro_tasks.intake.roles.labels import at_time
 from hydro_tasks.intake.roles.tables import SITE_FIELDS, Label, Table, is_unit
@@ -144,6 +147,34 @@ def _under_parameters(table: Table, first: int, context: Context) -> list[Table]
     return _parted(table, labels, context)
 
 
+def _ask_for_parameter(table: Table, timed: list[int], context: Context) -> Table:
+    """A title that is a whole sentence only suggests what the figures are."""
+    above = table.grid.codes[: table.header_row]
+    title = " ".join([*context.contents.texts[above[above != 0]], table.grid.sheet])[:500]
+    unit, name = split_unit(plain(title))[1], table.headers[timed[0]].text
+    named = [parse_header(word) for word in re.findall(r"\w{3,}", title)]
+    codes = dict.fromkeys(header.meaning or "" for header in named if header.is_parameter)
+    answers = [
+        mapping(f"{name}={code}:{unit}".rstrip(":")) for code in codes if conversion(code, unit)
+    ]
+    context.ask(table.where(timed[0]), "which_parameter", answers, "maps", header=name)
+    return table.without(set(timed))
+
+
+def _dated_headers(table: Table, context: Context) -> list[Table]:
+    """A parameter and a time in each header, as in "NO3 2022" or "NO3 (mg/L) May 2023"."""
+    labels, named = {}, table
+    for column, header in enumerate(table.headers):
+        words = header.text[:100].replace("_", " ").split() if not header.meaning else []
+        for cut in range(1, len(words)) if not header.mapped else ():
+            own, when = context.glossary.read(" ".join(words[:cut])), " ".join(words[cut:])
+            if own.is_parameter and says_when(when := when.strip("()[] ")) and "/L" not in when:
+                labels[column] = Label(when, table.where(column))
+                named = named.with_header(column, own)
+    is_series = len({label.text for label in labels.values()}) > 1 and not table.columns("date")
+    return _parted(named, labels, context) if is_series else [table]
+
+
 def _dates_across(table: Table, context: Context) -> list[Table]:
     """A date or a period over each column, with the parameter in a column or in the title."""
     timed = [c for c, header in enumerate(table.headers) if says_when(header.text)]
@@ -160,7 +191,7 @@ def _dates_across(table: Table, context: Context) -> list[Table]:
             header = Header(labels[column].text, "value", found_by="neighbours")
             table = table.with_header(column, header)
         elif named is None:
-            return [table]
+            return [_ask_for_parameter(table, timed, context)]
         elif not table.headers[column].is_parameter:
             table = table.with_header(column, replace(named, found_by="title"))
     return _parted(table, labels, context)
@@ -172,6 +203,8 @@ def under_headings(table: Table, context: Context) -> list[Table]:
         return [table]
     parts = _dates_across(table, context)
     first = next((c for c, header in enumerate(table.headers) if header.is_parameter), None)
+    if parts[0] is table:
+        parts = _dated_headers(table, context)
     if parts[0] is not table or first is None:
         return parts
     parts = _over_parameters(table, first, context)

@@ -124,7 +124,7 @@ def _find_other_coordinate(columns: Profiles) -> None:
                     columns.assign(beside[0], other)
 
 
-def _find_analyte_and_value(columns: Profiles) -> None:
+def find_analyte_and_value(columns: Profiles) -> None:
     table = columns.table
     has_ions = sum(header.is_parameter for header in table.headers) > 1
     values = columns.having("value")
@@ -282,7 +282,7 @@ def _doubt_limits(columns: Profiles) -> None:
 
 def find_roles(columns: Profiles) -> None:
     """Where the content leaves a doubt that could change a result, ask."""
-    _find_analyte_and_value(columns)
+    find_analyte_and_value(columns)
     _find_other_coordinate(columns)
     _find_depths(columns)
     # A list of wells has its dates of drilling, and its statuses that are no flags.

@@ -20,12 +20,9 @@ def settle_statuses(columns: Profiles) -> None:
         header, scheme = profile.header, scheme_of(profile.header.text)
         if header.mapped or profile.is_called("names_comment") or profile.is_called("names_well"):
             continue
-        if scheme in {"valid", "invalid"}:
-            rejects = any(effect_of(text, scheme) == Effect.REJECTED for text in profile.texts)
-            if rejects and columns.table.is_long:
-                columns.assign(profile, "qualifier")
-            continue
         words = [text for text in profile.texts if means(text, "rejected")]
+        if scheme in {"valid", "invalid"}:
+            words = [text for text in profile.texts if effect_of(text, scheme) == Effect.REJECTED]
         if words and not _speaks_of_results(profile):
             answers = [mapping(f"{header.text}={role}") for role in ("ignore", "qualifier")]
             about = {"header": header.text, "codes": listed(words, most=4)}

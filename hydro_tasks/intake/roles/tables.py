@@ -299,9 +299,9 @@ def find_tables(grid: Grid, sheet_no: int, context: Context) -> list[Table]:
     runs_down = _heads_wide_table(grid, top, context) or _has_dates_under(grid, top, context)
     if (across := _row_over_samples(grid, context)) is not None and score < 1000:
         score, top = 1, across
-    elif (sideways_score > score + _MOST_FOR_WIDTH and not runs_down) or (
-        score < 1000 and _lists_analytes_only(grid, top, left, context)
-    ):
+    elif score < 1000 and (analytes := _column_of_analytes(grid, top, context)) is not None:
+        grid, top = grid.flipped(), analytes
+    elif sideways_score > score + _MOST_FOR_WIDTH and not runs_down:
         grid, score, top = grid.flipped(), sideways_score, left
     if score < 1:
         return []
@@ -321,14 +321,20 @@ def find_tables(grid: Grid, sheet_no: int, context: Context) -> list[Table]:
     ]
 
 
-def _lists_analytes_only(grid: Grid, top: int, left: int, context: Context) -> bool:
+def _column_of_analytes(grid: Grid, top: int, context: Context) -> int | None:
     """A short certificate: "Analyte, Method, LOD, Unit", with the samples' names higher up."""
     if not 0 < top < len(grid.codes) - 1:
-        return False
+        return None
     meanings = [context.glossary.read(t).meaning for t in context.contents.texts[grid.codes[top]]]
     is_sample = (grid.codes[top] == EMPTY) & grid.codes[:top].any(axis=0)
     has_results = bool(context.numbers.is_result[grid.codes[top + 1 : top + 21, is_sample]].any())
-    return meanings[left] == "analyte" and set(meanings).isdisjoint(SITE_FIELDS) and has_results
+    is_certificate = has_results and "analyte" in meanings and set(meanings).isdisjoint(SITE_FIELDS)
+    return meanings.index("analyte") if is_certificate else None
+
+
+def heads_flags(text: str) -> bool:
+    """Whether a header is "Q" or "Flag", alone or after a sample's name."""
+    return means(text[:100].rpartition(" ")[2], "flag_header")
 
 
 def _row_over_samples(grid: Grid, context: Context) -> int | None:
@@ -338,10 +344,17 @@ def _row_over_samples(grid: Grid, context: Context) -> int | None:
         timed = [column for column, text in enumerate(texts) if text and says_when(text)]
         lead = texts[: timed[0]] if timed else texts[:COLUMNS_SEARCHED]
         meanings = {context.glossary.read(text).meaning for text in lead}
-        if "analyte" in meanings and sum(means(text[:30], "flag_header") for text in texts) > 1:
+        if "analyte" in meanings and sum(map(heads_flags, texts)) > 1:
             return row
+        if "analyte" in meanings and row + 1 < len(grid.codes):
+            under = context.contents.texts[grid.codes[row + 1, :100]]
+            if sum(parse_header(text).meaning == "value" for text in under) > 1:
+                return row + 1
         figures = [c for c in np.flatnonzero(context.numbers.is_result[cells]) if c not in timed]
         if len(timed) < 2 or figures or not meanings.isdisjoint({"date", "campaign", "year"}):
+            continue
+        # Some of a certificate's samples may be numbered like years.
+        if 2 * len(timed) < sum(bool(t) and not context.glossary.knows(t) for t in texts):
             continue
         below = grid.codes[row + 1 : row + 21]
         names = [text for text in context.contents.texts[below[:, 0]] if text]

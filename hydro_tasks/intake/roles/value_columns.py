@@ -9,9 +9,10 @@ from hydro_tasks.intake.cells.dates import is_written_date, says_when
 from hydro_tasks.intake.context import Context, listed, mapping
 from hydro_tasks.intake.names.headers import Header, origin_in, parse_header
 from hydro_tasks.intake.names.parts import fraction_in
+from hydro_tasks.intake.roles.content import find_analyte_and_value
 from hydro_tasks.intake.roles.labels import at_time, date_rank
 from hydro_tasks.intake.roles.profiles import Profile, Profiles
-from hydro_tasks.intake.roles.tables import SITE_FIELDS, Label, Table
+from hydro_tasks.intake.roles.tables import SITE_FIELDS, Label, Table, heads_flags
 
 _PARTS = ("dissolved", "total", "field", "lab")
 
@@ -47,10 +48,12 @@ def _adds_nothing(other: Profile, value: Profile) -> bool:
 def _values(columns: Profiles) -> list[Profile]:
     """The columns that surely hold results. Of two forms of one result, the fuller is kept."""
     table = columns.table
-    for profile in columns.open:
+    # Beside "Field", a column of figures under "Lab" names no laboratory.
+    has_field = any(p.name == "field" for p in columns.open)
+    for profile in columns.open + (columns.having("laboratory") if has_field else []):
         is_part = _names_a_part(profile.name.partition(" mg")[0].partition(" ug")[0])
         is_flagged = profile.column in table.beside and profile.header.text
-        if (is_part or is_flagged) and profile.name != "lab" and _holds_results(profile):
+        if (is_part or is_flagged) and _holds_results(profile):
             header = replace(profile.header, meaning="value", rank=1000, found_by="neighbours")
             columns.give(profile, header)
     values = columns.having("value")
@@ -75,6 +78,7 @@ def _is_signed(profile: Profile) -> bool:
 
 def _is_other(profile: Profile) -> bool:
     is_mark = profile.has_word("names_limit") or profile.has_word("qualifier")
+    is_mark |= means(profile.name, "not_a_sample")
     return is_mark or profile.is_called("derived") or profile.is_called("no_analyte")
 
 
@@ -96,11 +100,20 @@ def _owners(columns: Profiles, values: list[int]) -> dict[int, int]:
     return owners
 
 
+def _row_under_header(table: Table, context: Context) -> list[int]:
+    """A second line of the header names no analyte, and has no figures."""
+    row = int(table.rows[0])
+    is_data = table.field("analyte")[0] or context.numbers.is_result[table.grid.codes[row]].any()
+    return [] if is_data else [row]
+
+
 def _labels(table: Table, own: list[int], first: int, context: Context) -> list[tuple[str, Label]]:
     """What the lines over the header say above these columns, each with the name of its line."""
     found = []
-    for row, cells in enumerate(table.grid.codes[: table.header_row]):
-        names = [text for text in context.contents.texts[cells[:first]] if text]
+    headers = {header.text for header in table.headers if header.meaning not in SITE_FIELDS}
+    for row in [*range(table.header_row), *_row_under_header(table, context)]:
+        cells = table.grid.codes[row]
+        names = [t for t in context.contents.texts[cells[:first]] if t and t not in headers]
         filled = [column for column in own if cells[column]]
         # One label may be merged over the columns of several results.
         before = [c for c in range(first, own[0]) if cells[c]]
@@ -126,7 +139,8 @@ def _labelled(part: Table, value: int, labels: list[tuple[str, Label]], context:
         elif not name and not parse_header(label.text).meaning:
             sites.append((True, len(SITE_FIELDS), 0, label.text))
     if header.found_by == "neighbours" and value in part.beside:
-        sites.append((True, 0, 0, header.text))
+        words = [word for word in header.text.split() if not means(word, "filler")]
+        sites.append((True, 0, 0, " ".join(words)))
     if sites and not part.columns(*SITE_FIELDS):
         part = replace(part, one_site=min(sites)[-1])
     if days and not part.columns("date"):
@@ -139,13 +153,16 @@ def _with_flagged_samples(table: Table, context: Context) -> Table:
     """In "Analyte, MW-1, Q, MW-2, Q" the columns before the flags are the samples."""
     if any(header.meaning == "value" for header in table.headers):
         return table
-    flags = [c for c, header in enumerate(table.headers) if means(header.text, "flag_header")]
+    flags = [c for c, header in enumerate(table.headers) if heads_flags(header.text)]
     return replace(table, beside={c - 1: [c] for c in flags} if len(flags) > 1 else {})
 
 
 def each_value_column(table: Table, context: Context) -> list[Table]:
     """A table for each column of results, with its own flags, site and date."""
     has_ions = sum(header.is_parameter for header in table.headers) > 1
+    if sum(h.meaning == "value" for h in table.headers) > 1 and not table.columns("analyte"):
+        find_analyte_and_value(columns := Profiles(table, context))
+        table = columns.table
     if table.grid.transposed or not table.columns("analyte") or (has_ions and not table.is_long):
         return [table]
     columns = Profiles(_with_flagged_samples(table, context), context)
@@ -157,11 +174,12 @@ def each_value_column(table: Table, context: Context) -> list[Table]:
     if len(values) < 2:
         lone = [v for v in values if table.headers[v].found_by == "neighbours" and not table.beside]
         return [_labelled(table, lone[0], [], context) if lone else replace(table, beside={})]
-    owners, parts = _owners(columns, values), []
+    owners, under, parts = _owners(columns, values), _row_under_header(table, context), []
     first = min(c for c in owners if owners[c] == values[0])
     for value in values:
         own = sorted(column for column, owner in owners.items() if owner == value)
         part = table.without(set(owners) - set(own))
+        part = replace(part, rows=part.rows[len(under) :], label_rows=(*part.label_rows, *under))
         parts.append(_labelled(part, value, _labels(table, own, first, context), context))
     if len(sites := [part.one_site for part in parts if part.one_site]) > 1:
         context.note("sites_from_headers", sites=listed(sites))
@@ -181,8 +199,8 @@ def _may_be_results(other: Profile, value: Profile) -> bool:
     analytes, cells = other.table.field("analyte")[:5000], other.table.codes(other.column)[:5000]
     pairs = {(analyte, cell) for analyte, cell in zip(analytes, cells, strict=True) if cell}
     is_id = other.is_whole_numbers and len({len(text) for text in other.texts}) == 1
-    varies = len(pairs) > 1.5 * len({analyte for analyte, _ in pairs})
-    return value.header.mapped or (varies and not is_id)
+    is_steady = len(pairs) <= 1.5 * len({analyte for analyte, _ in pairs}) < np.count_nonzero(cells)
+    return value.header.mapped or not (is_steady or is_id)
 
 
 def doubt_other_figures(columns: Profiles) -> None:

@@ -6,7 +6,9 @@ from functools import partial
 
 import numpy as np
 
+from hydro_tasks.catalog.limits import LIMITS
 from hydro_tasks.catalog.words import WORDS, means, plain
+from hydro_tasks.chemistry.units import conversion
 from hydro_tasks.intake.cells.grids import EMPTY
 from hydro_tasks.intake.context import Context, listed
 from hydro_tasks.intake.names.headers import ELSEWHERE
@@ -61,11 +63,28 @@ def sample_rows(table: Table, context: Context) -> Table:
     kinds = ("not_a_sample", "summary") if is_placed.any() else ("not_a_sample",)
     said = each_text(labels, lambda text: any(means(text[:100], k) for k in kinds), context)
     summary = said.astype(bool)
+    if is_placed.any():
+        summary |= _repeat_limits(bare, context)
     if summary.any():
         context.note("rows_summary", labels=listed(list(context.contents.texts[labels[summary]])))
         leave_out(bare.rows[summary], fate="summaries and limits")
         keep[rows[summary]] = False
     return table.keeping(keep)
+
+
+def _repeat_limits(table: Table, context: Context) -> Booleans:
+    """Rows whose every figure is a published limit, whatever the standard is called."""
+    figures, matches = np.zeros((2, len(table.rows)), dtype=int)
+    for column, header in enumerate(table.headers):
+        limits = [limit.limit for limit in LIMITS if limit.parameter == header.meaning]
+        if header.is_parameter and limits:
+            factor = (conversion(header.meaning or "", header.unit) or (1, 0))[0]
+            codes = table.codes(column)
+            values = context.numbers.number[codes] * factor
+            is_limit = np.isclose(values[:, None], limits, rtol=1e-6).any(axis=1)
+            figures += np.isfinite(values)
+            matches += is_limit & (context.numbers.qualifier[codes] == 0)
+    return np.asarray((matches == figures) & (figures > 1))
 
 
 def _is_placed(table: Table, context: Context) -> Booleans:
