@@ -125,6 +125,8 @@ READ = {
         [f"A1 {DAY} cl <5", f"A1 {DAY} so4 9"],
     ),
     "less than": (f"{LONG},Result,Less Than RL\nA1,{DAY},Cl,mg/L,5,Y\n", [f"A1 {DAY} cl <5"]),
+    "a survey's yes and no": (f"Well,Date,Cl,SO4,Latrine less than 10 m\nA1,{DAY},5,9,Y\n", ONCE),
+    "marked as not valid": (f"Well,Date,Cl,SO4,Not valid\nA1,{DAY},5,9,N\nB2,{DAY},7,8,Y\n", ONCE),
     "not valid": (f"Well,Date,Cl,SO4,Valid\nA1,{DAY},5,9,Yes\nB2,{DAY},7,8,No\n", ONCE),
     "not reportable": (
         f"{LONG},Result,reportable_result\nA1,{DAY},Cl,mg/L,5,Yes\nA1,{DAY},Cl,mg/L,8,No\n",
@@ -158,6 +160,11 @@ ASKED = {
         f"Chloride in the town's wells (mg/L)\nWell,{DAY},{LATER}\nA1,5,70\n",
         "which_parameter",
         TWICE,
+    ),
+    "something else that is not valid": (
+        f"Well,Date,Cl,SO4,GPS valid\nA1,{DAY},5,9,No\n",
+        "may_be_verdict",
+        ONCE,
     ),
     "a verdict": (
         f"Well,Date,Cl,Suitability\nA1,{DAY},5,Accepted\nB2,{LATER},70,Rejected\n",

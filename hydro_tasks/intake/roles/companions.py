@@ -77,8 +77,11 @@ def _is_bare(profile: Profile, results: list[Profile]) -> bool:
     if _role(profile) != "qualifier" or _by_name(profile, results):
         return False
     # An "Area code" of U and R is urban and rural.
-    is_flags = means(_kind(profile), "flag_header") or scheme_of(profile.header.text)
-    return bool(is_flags) or (profile.has_word("names_flag") and _changes_results(profile))
+    if scheme_of(profile.header.text):
+        return profile.is_named_only_as_flags
+    return means(_kind(profile), "flag_header") or (
+        profile.has_word("names_flag") and _changes_results(profile)
+    )
 
 
 def _by_place(one: Profile, alike: list[Profile], results: list[Profile]) -> list[Profile]:

@@ -6,9 +6,13 @@ from hydro_tasks.intake.context import listed, mapping
 from hydro_tasks.intake.names.headers import Header
 from hydro_tasks.intake.roles.profiles import Profile, Profiles
 
+_OF_VALIDITY = ("valid", "invalid")
+
 
 def _speaks_of_results(profile: Profile) -> bool:
     if profile.is_called("names_verdict"):
+        return False
+    if scheme_of(profile.header.text) in _OF_VALIDITY and not profile.is_named_only_as_flags:
         return False
     is_status = profile.has_word("names_status") or profile.has_word("names_flag")
     return profile.is_called("names_validation") or (is_status and profile.table.is_long)
@@ -21,7 +25,7 @@ def settle_statuses(columns: Profiles) -> None:
         if header.mapped or profile.is_called("names_comment") or profile.is_called("names_well"):
             continue
         words = [text for text in profile.texts if means(text, "rejected")]
-        if scheme in {"valid", "invalid"}:
+        if scheme in _OF_VALIDITY:
             words = [text for text in profile.texts if effect_of(text, scheme) == Effect.REJECTED]
         if words and not _speaks_of_results(profile):
             answers = [mapping(f"{header.text}={role}") for role in ("ignore", "qualifier")]
