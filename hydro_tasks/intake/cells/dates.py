@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from datetime import date, timedelta
 from typing import NamedTuple, Protocol
 
-from hydro_tasks.catalog.periods import MONTHS
+from hydro_tasks.catalog.periods import MONTHS, season_in
 from hydro_tasks.catalog.words import means, plain
 from hydro_tasks.records.delivery import Options
 
@@ -15,6 +15,7 @@ TIME_AFTER_DATE = re.compile(
 SERIAL = re.compile(r"[1-7]\d{4}(?:[.,]\d+)?")
 _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 _DAY_ZERO_OF_1904 = date(1904, 1, 1)
+_LONGEST_PERIOD = 40
 _ORDERS = (Options(date_order="day-first"), Options(date_order="month-first"))
 
 
@@ -154,3 +155,21 @@ def _swapped_by_spreadsheet(days: Mapping[int, date], typed: set[int], as_text: 
         if gaps[1] + 20 < gaps[0]:
             return code
     return 0
+
+
+def _names_a_period(text: str) -> bool:
+    """A period and nothing else, which a site such as "Mill Spring" or "Spring 2" is not."""
+    if re.fullmatch(r"(?:19|20)\d\d", text):
+        return int(text) <= date.today().year
+    if re.fullmatch(r"\d{4}-\d\d|\d\d?/\d{4}", text):
+        return read_date(text).period is not None
+    if len(text) > _LONGEST_PERIOD or means(text, "numbered_round"):
+        return len(text) <= _LONGEST_PERIOD
+    words = re.findall(r"[a-z]+\d?\b|[a-z]+|\d+", plain(text))
+    others = [word for word in words if not season_in(word)]
+    return bool(season_in(text)) and all(means(word, "in_a_period") for word in others)
+
+
+def says_when(text: str) -> bool:
+    """Whether a heading is a day, a month, a season, a year or a round."""
+    return is_written_date(text) or _names_a_period(text)

@@ -6,9 +6,12 @@ from functools import partial
 
 import numpy as np
 
+from hydro_tasks.catalog.limits import LIMITS
 from hydro_tasks.catalog.words import WORDS, means, plain
+from hydro_tasks.chemistry.units import conversion
 from hydro_tasks.intake.cells.grids import EMPTY
 from hydro_tasks.intake.context import Context, listed
+from hydro_tasks.intake.names.headers import ELSEWHERE
 from hydro_tasks.intake.roles.tables import SITE_FIELDS, Table, site_columns
 from hydro_tasks.intake.texts import each_text
 from hydro_tasks.records.arrays import Booleans, Integers
@@ -26,6 +29,13 @@ def says(table: Table, fields: tuple[str, ...], meaning: str, context: Context) 
     return found
 
 
+def _leave_out(table: Table, context: Context, rows: Integers, fate: str) -> None:
+    """A table beside this one may use the same rows."""
+    own = [c for c, header in enumerate(table.headers) if header.meaning != ELSEWHERE]
+    for column in own if len(own) < len(table.headers) else [None]:
+        context.ledger.enter(table.grid, rows, column, fate)
+
+
 def sample_rows(table: Table, context: Context) -> Table:
     """The table without what is no field sample: lab controls, soils, means, limits and footers."""
     numeric = [c for c, h in enumerate(table.headers) if h.heads_results or h.meaning == "value"]
@@ -37,7 +47,7 @@ def sample_rows(table: Table, context: Context) -> Table:
     is_placed = _is_placed(table, context)
     could_be_visit = is_placed | (not table.columns("date"))
     keep = has_result | ((filled > 2) & could_be_visit if numeric else filled > 1)
-    leave_out = partial(context.ledger.enter, table.grid, column=None)
+    leave_out = partial(_leave_out, table, context)
     leave_out(table.rows[~keep], fate="footers and other rows with no result")
     for meaning, fields, reason in (
         ("lab_control", ("kind",), LAB_CONTROLS),
@@ -53,11 +63,28 @@ def sample_rows(table: Table, context: Context) -> Table:
     kinds = ("not_a_sample", "summary") if is_placed.any() else ("not_a_sample",)
     said = each_text(labels, lambda text: any(means(text[:100], k) for k in kinds), context)
     summary = said.astype(bool)
+    if is_placed.any():
+        summary |= _repeat_limits(bare, context)
     if summary.any():
         context.note("rows_summary", labels=listed(list(context.contents.texts[labels[summary]])))
         leave_out(bare.rows[summary], fate="summaries and limits")
         keep[rows[summary]] = False
     return table.keeping(keep)
+
+
+def _repeat_limits(table: Table, context: Context) -> Booleans:
+    """Rows whose every figure is a published limit, whatever the standard is called."""
+    figures, matches = np.zeros((2, len(table.rows)), dtype=int)
+    for column, header in enumerate(table.headers):
+        limits = [limit.limit for limit in LIMITS if limit.parameter == header.meaning]
+        if header.is_parameter and limits:
+            factor = (conversion(header.meaning or "", header.unit) or (1, 0))[0]
+            codes = table.codes(column)
+            values = context.numbers.number[codes] * factor
+            is_limit = np.isclose(values[:, None], limits, rtol=1e-6).any(axis=1)
+            figures += np.isfinite(values)
+            matches += is_limit & (context.numbers.qualifier[codes] == 0)
+    return np.asarray((matches == figures) & (figures > 1))
 
 
 def _is_placed(table: Table, context: Context) -> Booleans:
