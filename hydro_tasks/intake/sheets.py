@@ -19,7 +19,7 @@ from hydro_tasks.intake.roles.labels import with_titled_date
 from hydro_tasks.intake.roles.legend import with_legend
 from hydro_tasks.intake.roles.profiles import Profiles
 from hydro_tasks.intake.roles.site_choice import with_site
-from hydro_tasks.intake.roles.tables import Table, find_tables, site_columns
+from hydro_tasks.intake.roles.tables import ROWS_SEARCHED, Table, find_tables, site_columns
 from hydro_tasks.intake.roles.value_columns import doubt_other_figures, each_value_column
 from hydro_tasks.intake.samples.retirement import read_retired, states_status
 from hydro_tasks.intake.samples.rows import LAB_CONTROLS, filled_down, sample_rows
@@ -152,6 +152,12 @@ def _holds_numbers(table: Table, context: Context) -> bool:
     )
 
 
+def _has_figure_under_parameter(grid: Grid, context: Context) -> bool:
+    codes = grid.codes[:ROWS_SEARCHED, :400]
+    above = np.unique(codes[:-1][context.numbers.is_result[codes[1:]]])
+    return any(context.glossary.read(text).is_parameter for text in context.contents.texts[above])
+
+
 def _with_roles(found: Table, context: Context) -> Iterator[Table]:
     """The tables that one holds, with a role for every column that its content gives one."""
     tables = [with_legend(found, context)]
@@ -211,6 +217,7 @@ def read_sheets(grids: list[Grid], file: str, context: Context) -> tuple[list[Sh
     used = {table.sheet_no for table in (*sample_lists, *(sheet.table for sheet in sheets))}
     for number, grid in enumerate(grids):
         if number not in used and (grid.codes != EMPTY).any():
-            context.note("sheet_skipped", sheet=grid.name)
+            is_lost = _has_figure_under_parameter(grid, context)
+            context.note("results_skipped" if is_lost else "sheet_skipped", sheet=grid.name)
             context.ledger.enter(grid, np.arange(len(grid.codes)), None, "sheets with no table")
     return sheets, unread + ([] if sheets else unnamed)

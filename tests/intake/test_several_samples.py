@@ -23,6 +23,10 @@ ONCE = [f"A1 {DAY} cl 5", f"A1 {DAY} so4 9"]
 SEASONS = ["A1 Autumn 2024 cl 70", "A1 Spring 2024 cl 5"]
 CERTIFICATE = "Determinand,Method,LOD,Units,,\nChloride,IC,1,mg/l,5,70\nSulfate,IC,1,mg/l,,\n"
 READ = {
+    "wells that are named like elements": (
+        "Well,Cl 2022,Cl 2023\nB,5,70\nF,6,\n",
+        ["B 2022 cl 5", "B 2023 cl 70", "F 2022 cl 6"],
+    ),
     "a result column for each site": (
         f"Location,,A1,B2\nDate received,,2024-12-01,2024-12-01\nSample date,,{DAY},{LATER}\n"
         "Analyte,Units,Result,Result\nChloride,mg/L,5,70\n",

@@ -380,10 +380,17 @@ def _has_dates_under(grid: Grid, top: int, context: Context) -> bool:
     return any(count >= max(2, 0.7 * len(below)) for count in counts)
 
 
+def _without_period(text: str) -> str:
+    """The name in a header such as "NO3 2022"."""
+    name, _, last = text.rpartition(" ")
+    return name if name and says_when(last) else text
+
+
 def _heads_wide_table(grid: Grid, row: int, context: Context) -> bool:
     if row >= len(grid.codes) or np.isfinite(context.numbers.number[grid.codes[row]]).any():
         return False
-    headers = [context.glossary.read(text) for text in context.contents.texts[grid.codes[row]]]
+    texts = context.contents.texts[grid.codes[row]]
+    headers = [context.glossary.read(_without_period(text)) for text in texts]
     # On a certificate, samples may be named like ions: B1, F-2, K.
     named = {h.meaning for h in headers if h.is_parameter and len(h.text) > 1}
     major = not named.isdisjoint({"ph", "ec", "ca", "mg", "na", "cl", "hco3", "so4", "no3"})
