@@ -2,13 +2,19 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint
+# The tests start many commands, and each would otherwise compile its modules again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test test-long lint
 
 demo: .venv/.installed
 	@$(BIN)/wellwatch demo demo
 
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder -m "not long"
+
+test-long: .venv/.installed-dev
+	$(BIN)/pytest --numprocesses 2 -m long
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -26,5 +32,5 @@ $(BIN)/python:
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing Wellwatch and its test tools into .venv."
-	@$(INSTALL) --editable ".[dev]"
+	@$(INSTALL) --no-compile --editable ".[dev]"
 	@touch $@ .venv/.installed

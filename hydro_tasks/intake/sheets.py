@@ -215,9 +215,10 @@ def read_sheets(grids: list[Grid], file: str, context: Context) -> tuple[list[Sh
         code, answer = ("no_samples", None) if has_header else ("no_table", "maps")
         context.ask(Place(file), code, free_answer=answer)
     used = {table.sheet_no for table in (*sample_lists, *(sheet.table for sheet in sheets))}
+    found = {table.sheet_no for table in tables}
     for number, grid in enumerate(grids):
         if number not in used and (grid.codes != EMPTY).any():
-            is_lost = _has_figure_under_parameter(grid, context)
+            is_lost = number not in found and _has_figure_under_parameter(grid, context)
             context.note("results_skipped" if is_lost else "sheet_skipped", sheet=grid.name)
             context.ledger.enter(grid, np.arange(len(grid.codes)), None, "sheets with no table")
     return sheets, unread + ([] if sheets else unnamed)

@@ -145,7 +145,7 @@ def count(pairs):
     [
         (telangana, "telangana/*.csv", {"maps": ("sno=site",)}, 309),
         (kwale, "kwale/*.xlsx", {}, 30),
-        (india, "india/*.csv", {}, 3893),
+        pytest.param(india, "india/*.csv", {}, 3893, marks=pytest.mark.long),
         # As one campaign each, these three load in a fraction of the time.
         (wqp, "wqp/*.csv", {"campaign": "All"}, 0),
         (nyc, "nyc/*.csv", {"campaign": "All", "date_order": "month-first"}, 0),

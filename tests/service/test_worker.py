@@ -8,6 +8,7 @@ from pathlib import Path
 
 import httpx
 import psutil
+import pytest
 
 from tests.service import rig
 from tests.smtp import free_port
@@ -15,6 +16,7 @@ from tests.smtp import free_port
 PREFECT = str(Path(rig.WELLWATCH).with_name("prefect"))
 
 
+@pytest.mark.long
 def test_prefect_yaml_deploys_and_a_worker_sends_the_report(
     project, mailbox, tmp_path, lay_out_prefect
 ):
