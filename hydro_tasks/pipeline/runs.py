@@ -98,6 +98,13 @@ def run_name(
     return f"{(changed or after[-1])[0]}, updated" if after else "No campaign yet"
 
 
+def _follows_ctrl_c(error: BaseException | None) -> bool:
+    """Prefect, as a task starts, and DuckDB, in a query, turn it into errors of their own."""
+    if isinstance(error, KeyboardInterrupt) or str(error) == "Query interrupted":
+        return True
+    return error is not None and _follows_ctrl_c(error.__context__)
+
+
 @contextmanager
 def under_way(project: Project) -> Iterator[None]:
     """Record that a run has begun. Enter it with the turn to run."""
@@ -112,6 +119,9 @@ def under_way(project: Project) -> Iterator[None]:
     except BaseException as error:
         if not isinstance(error, Exception):  # Ctrl-C, or a signal to stop
             vitals.end_run(project, "stopped")
+        elif _follows_ctrl_c(error):
+            vitals.end_run(project, "stopped")
+            raise KeyboardInterrupt from None
         raise
 
 

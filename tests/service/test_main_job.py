@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from hydro_tasks.pipeline import vitals
+from hydro_tasks.pipeline import runs, vitals
 from hydro_tasks.pipeline.training import retrain
 from hydro_tasks.store.database import open_store
 from tests.projects import table
@@ -103,4 +103,12 @@ def test_a_second_run_waits_its_turn_and_ctrl_c_ends_it_quietly(project):
     assert "Traceback" not in run.communicate(timeout=60)[1]
     assert run.returncode == 130
     assert family and not rig.living(family)
+    assert vitals.last_run(project).outcome == "stopped"
+
+
+def test_an_error_that_ctrl_c_caused_is_no_failed_run(project):
+    error = ValueError("Task run is not set")
+    error.__context__ = KeyboardInterrupt()
+    with pytest.raises(KeyboardInterrupt), runs.watched(project), runs.under_way(project):
+        raise error
     assert vitals.last_run(project).outcome == "stopped"
