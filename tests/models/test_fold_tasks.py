@@ -34,6 +34,7 @@ def folder(tmp_path_factory, lay_out_prefect):
     return root
 
 
+@pytest.mark.long
 def test_a_study_runs_on_the_cluster_in_the_settings_and_gives_the_same(folder, cluster):
     project = project_of(
         folder, lab_table(), f'[models]\ndask_address = "{cluster.scheduler.address}"'
