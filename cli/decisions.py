@@ -60,6 +60,13 @@ def reject(
     decide(ctx, commands.Reject(sample, parameter, campaign, cell), reason, by)
 
 
+def resample(
+    ctx: typer.Context, sample: Sample, reason: Reason, campaign: InCampaign = None, by: By = None
+) -> None:
+    """Ask for a sample to be taken again. Its site joins the resample list and the plan."""
+    decide(ctx, commands.Resample(sample, campaign), reason, by)
+
+
 def swap(
     ctx: typer.Context,
     file: File,

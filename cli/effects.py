@@ -11,6 +11,7 @@ _SENTENCES = {
     "held": "Held {samples}.",
     "corrected": f"{{sample}}: {{parameter}}, {_SOURCE}, is now {{now}}.{{others}}",
     "rejected": "{sample}: rejected {results}.",
+    "resample": "{site} is on the resample list, until the lab has a later sample of it.",
     "columns_swapped": (
         '{file}: swapped "{header}" and "{other_header}". The same command swaps them back.'
     ),

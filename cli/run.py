@@ -26,11 +26,12 @@ def run_main_job(project: "Project", files: Sequence[Path], options: Options) ->
 
 
 def serve(ctx: typer.Context) -> None:
-    """Run the Prefect server, its UI and the schedule, until stopped."""
+    """Run the desk, the Prefect server, its UI and the schedule, until stopped."""
+    from .desk_launching import launch as desk
     from .launching import launch
 
     launch.show_story(say)
-    launch.serve((ctx.obj or Path()).resolve())
+    launch.serve((ctx.obj or Path()).resolve(), lambda project: desk.beside_serve(project, say))
     say("Stopped.")
 
 

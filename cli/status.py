@@ -75,6 +75,7 @@ def _lines(seen: "Status", project: "Project") -> Iterator[str]:
     if beat and beat.is_alive:
         yield f"Next run: {local(beat.next_run_at) if beat.next_run_at else 'none is scheduled'}"
         yield f"Serve: {beat.state} {beat.url or ''}"
+        yield from [f"Desk: {beat.desk_url}"] * bool(beat.desk_url)
     else:
         yield "Next run: none" + ("" if beat else "; `wellwatch serve` runs the schedule")
     yield from (f"Needs attention: {problem}" for problem in seen.problems)

@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -76,8 +76,11 @@ def run_study(name: str, project: Project, work: "Callable[[RunFolds], Finished]
         return as_a_flow(name, project, work)
 
 
-def serve(root: Path) -> None:
-    """Run the Prefect server, its UI and the schedule, until a signal stops them."""
+def serve(root: Path, desk: Callable[[Project], AbstractContextManager[str]]) -> None:
+    """Run the Prefect server, its UI and the schedule, until a signal stops them.
+
+    `desk` is kept open beside them, and gives its address.
+    """
     from hydro_tasks.pipeline.telling.sending import end_back_off
 
     from .runtime import configure, own_server
@@ -90,9 +93,10 @@ def serve(root: Path) -> None:
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    with only_one, runs.failures_reported(project):
+    with only_one, runs.failures_reported(project), ExitStack() as beside:
         with writing(project, ()):  # A store that is not ours is best refused at once.
             liveness.write(project, liveness.Heartbeat("starting", time.time()))
+        desk_url = beside.enter_context(desk(project))
         end_back_off(project)  # A restart may have brought a new password.
         configure(project)
         port = project.settings.service.port
@@ -101,7 +105,7 @@ def serve(root: Path) -> None:
                 from .service import keep_serving
 
                 url = os.environ["PREFECT_API_URL"].removesuffix("/api")
-                keep_serving(project, server, url, stop)
+                keep_serving(project, server, url, desk_url, stop)
                 state = "stopped" if stop.is_set() else "starting"
                 with suppress(OSError):
                     liveness.write(project, liveness.Heartbeat(state, time.time()))

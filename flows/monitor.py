@@ -93,6 +93,7 @@ class _Run:
                 _name_run("; ".join(filter(None, [self.name, f'"{name}" failed'])))
             return Failed(message=self.faults[-1]) if len(self.faults) > known else None
 
+        runs.note_step(self.project, code)
         attempt(return_state=True)
         if fatal:
             raise fatal[0]

@@ -67,8 +67,10 @@ class _Child:
 
 
 class _Service:
-    def __init__(self, project: Project, client: SyncPrefectClient, url: str) -> None:
-        self.project, self.client, self.url = project, client, url
+    def __init__(
+        self, project: Project, client: SyncPrefectClient, url: str, desk_url: str
+    ) -> None:
+        self.project, self.client, self.url, self.desk_url = project, client, url, desk_url
         if (schedule := deployments.schedule_of(project)) is None:
             raise UserError(phrase("serve.cron"))
         self.schedule, self.deployment_ids = schedule, deployments.register(project, schedule)
@@ -176,7 +178,9 @@ class _Service:
             self.scheduled_at = now
         if now - self.scheduled_at > _UNSCHEDULED_S:
             hindrances.append("serve.unscheduled")
-        beat = liveness.Heartbeat("running", time.time(), self.url, next_at, hindrances)
+        beat = liveness.Heartbeat(
+            "running", time.time(), self.url, next_at, hindrances, self.desk_url
+        )
         liveness.write(self.project, beat)
         for code in set(hindrances) - set(self.hindrances):
             runs.story.warning("Needs attention: %s", phrase(code))
@@ -213,10 +217,12 @@ class _Service:
                 self.report(phrase("serve.fault", fault=in_words(error)))
 
 
-def keep_serving(project: Project, server: Process, url: str, stop: threading.Event) -> None:
+def keep_serving(
+    project: Project, server: Process, url: str, desk_url: str, stop: threading.Event
+) -> None:
     """Until `stop` is set, or the server ends or is due to be replaced."""
     with get_client(sync_client=True) as client:
-        service = _Service(project, client, url)
+        service = _Service(project, client, url, desk_url)
         try:
             service.look()
             _announce(project, url)
@@ -235,4 +241,5 @@ def keep_serving(project: Project, server: Process, url: str, stop: threading.Ev
 def _announce(project: Project, url: str) -> None:
     settings, say = project.settings.service, partial(runs.story.info, "%s")
     say(f'Watching {project.folder("inbox")} at "{settings.cron}" ({settings.timezone}).')
-    say(f"The UI is at {url}. Its password is in {password_file(project)}. Ctrl-C stops it all.")
+    say(f"Prefect's UI is at {url}. Its password is in {password_file(project)}.")
+    say("Ctrl-C stops it all.")

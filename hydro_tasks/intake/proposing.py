@@ -12,10 +12,11 @@ from hydro_tasks.intake.context import Context, listed
 from hydro_tasks.intake.names.headers import ELSEWHERE, IGNORE, Header
 from hydro_tasks.intake.results.series import Series
 from hydro_tasks.intake.roles.tables import Table, site_columns
+from hydro_tasks.records.arrays import Integers
 from hydro_tasks.records.proposal import Books, Column, ProposedTable
 
 IGNORED = "ignored, as answered"
-_EXAMPLES, _ROWS_LOOKED_AT = 3, 200
+_EXAMPLES, _ROWS_SHOWN, _ROWS_LOOKED_AT = 3, 8, 200
 _NUMBERS_IN_A_ROW_OF_DATA = 3
 
 
@@ -34,13 +35,24 @@ def enter_table(table: Table, context: Context) -> None:
             enter(table.grid, table.rows, column, fate)
 
 
+def _texts(
+    grid: Grid, rows: Integers, columns: list[int], context: Context
+) -> tuple[tuple[str, ...], ...]:
+    texts = context.contents.texts
+    return tuple(
+        (grid.where(row).cell, *(text[:60] for text in texts[grid.codes[row, columns]]))
+        for row in rows
+    )
+
+
 def proposed(table: Table, all_series: Sequence[Series], context: Context) -> ProposedTable:
     units = {s.column: str(s.unit) for s in all_series if s.table is table and not table.is_long}
-    columns, sites = [], site_columns(table)
+    columns, shown, sites = [], [], site_columns(table)
     for column, header in enumerate(table.headers):
         cells = pd.unique(table.grid.codes[table.rows[:_ROWS_LOOKED_AT], column])
         examples = context.contents.texts[cells[cells != EMPTY][:_EXAMPLES]]
         if header.meaning != ELSEWHERE and (header.text or len(examples)):
+            shown.append(column)
             columns.append(
                 Column(
                     table.where(column).cell,
@@ -54,7 +66,29 @@ def proposed(table: Table, all_series: Sequence[Series], context: Context) -> Pr
             )
     layout: Any = "column per sample" if table.grid.transposed else "row per sample"
     layout = "row per result" if table.is_long else layout if table.has_results else "list of sites"
-    return ProposedTable(table.grid.where(), layout, len(table.rows), tuple(columns))
+    analytes = dict.fromkeys(
+        Column("", s.header.text, role_of(s.header), str(s.unit), s.header.found_by, "", ())
+        for s in all_series
+        if s.table is table and table.is_long
+    )
+    first_rows = _texts(table.grid, table.rows[:_ROWS_SHOWN], shown, context)
+    return ProposedTable(
+        table.grid.where(), layout, len(table.rows), tuple(columns), first_rows, tuple(analytes)
+    )
+
+
+def bare_table(grid: Grid, context: Context) -> ProposedTable:
+    """A sheet in which no table was found, under the fullest of its first rows."""
+    top = int((grid.codes[:_ROWS_SHOWN] != EMPTY).sum(axis=1).argmax())
+    shown = np.flatnonzero(grid.codes[top] != EMPTY).tolist()
+    headers = [context.glossary.read(context.contents.texts[grid.codes[top, c]]) for c in shown]
+    columns = tuple(
+        Column(grid.where(top, c).cell, h.text, role_of(h), str(h.unit), h.found_by, "", ())
+        for c, h in zip(shown, headers, strict=True)
+    )
+    rows = np.arange(top + 1, len(grid.codes))
+    first_rows = _texts(grid, rows[:_ROWS_SHOWN], shown, context)
+    return ProposedTable(grid.where(), "row per sample", len(rows), columns, first_rows)
 
 
 def close_books(grids: Sequence[Grid], tables: Sequence[Table], context: Context) -> Books:

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from threading import Lock
 from typing import TypeVar
 
 from filelock import FileLock, Timeout
@@ -18,6 +19,8 @@ from hydro_tasks.reporting.saving import save
 from hydro_tasks.settings.project import Project
 
 HEARTBEAT_LOST_S = 120
+# Or two threads that look at a lock would each take the other for its holder.
+_LOOKING = Lock()
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class LastRun:
     faults: list[str] = field(default_factory=list)
     attempts: int = 0  # runs begun since the last one that was done
     report: str | None = None
+    step: str | None = None  # the one under way
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class Heartbeat:
     next_run_at: float | None = None
     # What keeps a living `serve` from its schedule, as the codes of notices.
     hindrances: list[str] = field(default_factory=list)
+    desk_url: str | None = None
 
     @property
     def is_alive(self) -> bool:
@@ -78,7 +83,7 @@ def lock(project: Project, name: str) -> FileLock:
 def _is_held(project: Project, name: str) -> bool:
     """Whether another process holds this lock."""
     try:
-        with lock(project, name).acquire(blocking=False):
+        with _LOOKING, lock(project, name).acquire(blocking=False):
             return False
     except Timeout:
         return True
@@ -112,6 +117,11 @@ def last_run(project: Project) -> LastRun | None:
 def begin_run(project: Project) -> None:
     before = _read(project, LastRun)
     write(project, LastRun("running", time.time(), attempts=(before.attempts if before else 0) + 1))
+
+
+def note_step(project: Project, step: str) -> None:
+    if run := _read(project, LastRun):
+        write(project, replace(run, step=step))
 
 
 def end_run(

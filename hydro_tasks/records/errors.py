@@ -9,6 +9,14 @@ class UserError(Exception):
     """Says what is wrong, where, and what to do about it."""
 
 
+class NotFound(UserError):
+    """It does not exist, or is another group's. Nothing may tell the two apart."""
+
+
+class Conflict(UserError):
+    """What a decision is about has changed since its author looked at it."""
+
+
 class Refusal(UserError):
     """A file that cannot be loaded, with all of its faults. A proposal has them as questions."""
 

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # What an earlier campaign can leave open at a well, the most urgent first.
-FOLLOW_UPS = ("unconfirmed_alert", "held_sample", "open_alert", "cannot_tell")
+FOLLOW_UPS = ("unconfirmed_alert", "held_sample", "asked_for", "open_alert", "cannot_tell")
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,10 @@ class ProposedTable:
     layout: Literal["row per sample", "row per result", "column per sample", "list of sites"]
     rows: int
     columns: tuple[Column, ...]
+    first_rows: tuple[
+        tuple[str, ...], ...
+    ] = ()  # the name of a first cell, then each column's text
+    analytes: tuple[Column, ...] = ()  # where a row is a result, what the rows name
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,10 @@ from hydro_tasks.records import frames
 from hydro_tasks.records.errors import UserError
 
 
+class NoSuchFilter(UserError):
+    """A table was asked for by something that it does not have."""
+
+
 @dataclass(frozen=True)
 class Filters:
     """None lets everything through. Both days are included."""
@@ -17,6 +21,7 @@ class Filters:
     first_day: date = date.min
     last_day: date = date.max
     in_a_row: int = 0
+    known_sites: frozenset[str] | None = None  # if its reader must not learn of any other
 
     @property
     def has_days(self) -> bool:
@@ -30,7 +35,7 @@ class Filters:
         days: bool = False,
         runs: bool = False,
     ) -> None:
-        """Raises `UserError` for a filter on something that the table does not have."""
+        """Raises `NoSuchFilter` for a filter on something that the table does not have."""
         for is_asked, is_there, what, options in (
             (self.sites is not None, sites, "sites", "--site and --group"),
             (self.parameters is not None, parameters, "parameters", "--parameter"),
@@ -38,7 +43,7 @@ class Filters:
             (self.in_a_row, runs, "runs over a limit, as compliance has", "--in-a-row"),
         ):
             if is_asked and not is_there:
-                raise UserError(f'The table "{table}" has no {what}. Leave out {options}.')
+                raise NoSuchFilter(f'The table "{table}" has no {what}. Leave out {options}.')
 
 
 EVERYTHING = Filters()

@@ -16,8 +16,7 @@ from hydro_tasks.reporting.model_section import summarise
 from hydro_tasks.reporting.network_section import Diagram, network_values
 from hydro_tasks.reporting.origins import corrections_by_site
 from hydro_tasks.reporting.pages import render
-from hydro_tasks.reporting.well_pages import ccme_text, well_pages
-from hydro_tasks.reporting.well_sheet import Sheets
+from hydro_tasks.reporting.well_pages import WellPages, ccme_text
 
 WARNINGS_LISTED = 5
 _NAMES_LISTED = 12
@@ -111,7 +110,7 @@ def campaign_page(
         diagrams=drawn,
         water_types=wells["water_type"].value_counts(),
         studies=studies,
-        well_pages=well_pages(t, report) if with_well_pages else None,
+        well_pages=WellPages(t, report).all() if with_well_pages else None,
         class_colours=CLASS_COLOURS,
         class_signs=CLASS_SIGNS,
         limit_sets=t.catalog.standards,
@@ -124,8 +123,8 @@ def campaign_page(
 
 def site_page(t: Language, report: Report) -> str:
     """The page of a report's only site, which prints as its owner's sheet."""
-    [sheet], [name] = Sheets(t, report), wording.site_labels(report.wells).values()
-    pages = well_pages(t, report)
+    wells, [name] = WellPages(t, report), wording.site_labels(report.wells).values()
+    sheet, pages = wells.sheet(0), wells.all()
     return render("campaign/site.html", t, report=report, name=name, sheet=sheet, well_pages=pages)
 
 

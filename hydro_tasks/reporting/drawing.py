@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from threading import RLock
 from typing import Any
 
 import matplotlib
@@ -32,6 +33,8 @@ CLASS_COLOURS = {
 CLASS_MARKERS = dict(zip(CLASS_COLOURS, "vDs^oX", strict=True))
 CLASS_SIGNS = dict(zip(CLASS_COLOURS, "▼◆■▲●×", strict=True))
 
+# All threads share matplotlib's settings and fonts.
+_DRAWING = RLock()
 _SVG_LINE = re.compile(r"(<text [^>]*>)([^<]+)")
 _STYLE: dict[Any, Any] = {
     "font.family": "sans-serif",
@@ -70,7 +73,7 @@ def canvas(width_in: float = 4.8, height_in: float = 3.6) -> Iterator[Figure]:
 
     The default width stays legible on a phone, and fills half of a wide page.
     """
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    with _DRAWING, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         # In an SVG the reader's own fonts draw the scripts that matplotlib's font lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield Figure(figsize=(width_in, height_in), layout="constrained")

@@ -6,6 +6,7 @@ import string
 import tomllib
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import date
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -50,6 +51,16 @@ def read_translation(path: Path) -> dict[str, str]:
 def translation_files(language: str, folder: Path = _SHIPPED) -> list[Path]:
     """A language is one file, such as `de.toml`, or one for each part, such as `de.news.toml`."""
     return sorted(folder.glob(f"{language}.*toml"))
+
+
+def languages(own_folder: Path) -> dict[str, str]:
+    """The code of each language that has a translation, and its name in itself."""
+    found = {}
+    for path in (path for f in (_SHIPPED, own_folder) for path in translation_files("*", f)):
+        with suppress(UnknownLocaleError, ValueError):
+            code = path.name.partition(".")[0]
+            found[code] = (Locale.parse(code).display_name or code).capitalize()
+    return found
 
 
 def _placeholders(sentence: str) -> set[tuple[str | None, ...]]:

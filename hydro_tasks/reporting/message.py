@@ -165,6 +165,15 @@ def _lists(t: Language, report: Report, news: News) -> Lists:
     }
 
 
+def _links(report: Report, lists: Lists, desk_url: str) -> dict[object, str]:
+    """The desk's page for each site, each site's label, and each line that asks a question."""
+    ids, labels = report.wells["site_id"], wording.site_labels(report.wells)
+    links: dict[object, str] = {site: f"{desk_url}/wells/{own}" for site, own in ids.items()}
+    links = {label: links[site] for site, label in labels.items()} | links
+    asked = zip(lists["doubt.questions"], report.doubts.questions["question"], strict=True)
+    return links | {line: f"{desk_url}/review/questions?id={question}" for line, question in asked}
+
+
 def _whole_lists(
     t: Language, lists: Lists, mended: Corrections, left_out: int
 ) -> Attachment | None:
@@ -268,6 +277,7 @@ def compose(
     sender: str,
     reader: Reader,
     attached: Attachment | None,
+    desk_url: str | None = None,
 ) -> EmailMessage:
     labels = wording.site_labels(report.wells)
     mended = corrections.worded(t, labels, news.revisions, news.corrections)
@@ -283,6 +293,8 @@ def compose(
     lists = _lists(t, report, news)
     values = _body_values(t, report, news) | {
         "lists": lists,
+        "desk_url": desk_url,
+        "links": _links(report, lists, desk_url) if desk_url else {},
         "corrections": shown,
         "stands_in": reader.stands_in,
         "title": title,

@@ -14,10 +14,12 @@ def _environment() -> Environment:
         loader=FileSystemLoader(str(files("hydro_tasks.reports"))),
         autoescape=select_autoescape(["html"]),
         undefined=StrictUndefined,
+        auto_reload=False,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    environment.globals.update(zip=zip, map=map)
     return environment
 
 

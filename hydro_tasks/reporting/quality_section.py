@@ -16,7 +16,8 @@ _PARAMETERS_NAMED = 12
 
 
 @lru_cache(maxsize=8)
-def _worder(t: Language) -> Callable[[str, dict[str, Any]], str]:
+def worder(t: Language) -> Callable[[str, dict[str, Any]], str]:
+    """What words a finding or a note, from its code and its arguments."""
     return partial(
         word,
         catalog=t.catalog,
@@ -31,7 +32,7 @@ def worded(t: Language, report: Report, check: str, arguments: dict[str, Any]) -
     """A finding's message, which names no site that is outside the report."""
     if report.groups and "other_site" in arguments and arguments["other_site"] not in report.sites:
         arguments = arguments | {"other_site": t("quality.other_site")}
-    return _worder(t)(check, arguments)
+    return worder(t)(check, arguments)
 
 
 def worded_findings(t: Language, report: Report) -> pd.DataFrame:
@@ -50,7 +51,7 @@ def reading_notes(t: Language, report: Report) -> dict[str, list[str]]:
     notes = defaultdict(list)
     # A unit that the chemistry decided matters more than a column that was passed over.
     for file, code, arguments in sorted(report.notes, key=lambda n: not n[1].startswith("unit_")):
-        notes[_worder(t)(code, arguments)].append(file)
+        notes[worder(t)(code, arguments)].append(file)
     return notes
 
 

@@ -1,6 +1,7 @@
 """Writes files whole."""
 
 import hashlib
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,9 +25,15 @@ def saving(path: Path) -> Iterator[IO[bytes]]:
         partial.unlink(missing_ok=True)
 
 
-def save(path: Path, content: str | bytes) -> Path:
+def save(path: Path, content: str | bytes, is_private: bool = False, lasts: bool = False) -> Path:
+    """A private file is for its owner alone. It, and one that `lasts`, outlives a power cut."""
     with saving(path) as file:
+        if is_private:
+            Path(file.name).chmod(0o600)
         file.write(content.encode() if isinstance(content, str) else content)
+        if is_private or lasts:
+            file.flush()
+            os.fsync(file.fileno())
     return path
 
 

@@ -1,6 +1,7 @@
 """The data from which the report's script lays out each well's page. All wording is done here."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -131,77 +132,149 @@ def _warnings(t: Language, report: Report) -> dict[str, list[str]]:
     return warnings
 
 
-def well_pages(t: Language, report: Report) -> dict[str, Any]:
-    """Wells are in the order of `report.wells`. A sentence stands once, and is cited by number."""
-    sentences: dict[str, int] = {}
+class _Sentences(dict[str, int]):
+    """A sentence stands once, and is cited by number."""
 
-    def said(texts: Any) -> Any:
+    def said(self, texts: Any) -> Any:
         """The number of a text, or the numbers of any nest of texts."""
         if isinstance(texts, str):
-            return sentences.setdefault(texts, len(sentences))
-        return [*map(said, texts)]
+            return self.setdefault(texts, len(self))
+        return [*map(self.said, texts)]
 
-    labels, history = wording.site_labels(report.wells), report.history
-    sheets, warnings = Sheets(t, report), _warnings(t, report)
-    charted, clues = _charted(report, sheets.alerts), clues_by_site(t, report.clues)
-    rows = history.reset_index(drop=True).groupby("site").indices
-    lost = compact(report.wells[[f"lost_{name}" for name in COMPONENTS]].round(1))
-    ions = compact(major_ions_meq_l(report.wells).round(2), 3)
-    # Each field has a list of all wells, so that its name stands in the page only once.
-    wells: dict[str, list[Any]] = defaultdict(list)
-    for position, (well, sheet) in enumerate(
-        zip(wording.rows_of(report.wells), sheets, strict=True)
-    ):
-        alerted = [*dict.fromkeys(charted[well.Index])][:_MOST_ALERTS_CHARTED]
+
+def _cut(lists: dict[str, Any], names: Iterable[str], part: slice) -> dict[str, Any]:
+    return lists | {name: lists[name][part] for name in names}
+
+
+class WellPages:
+    """What all wells share is worked out once, and each well is worded when it is asked for."""
+
+    def __init__(self, t: Language, report: Report) -> None:
+        self._t, self._report, history = t, report, report.history
+        self._wells = list(wording.rows_of(report.wells))
+        self._labels, self.sheets = wording.site_labels(report.wells), Sheets(t, report)
+        self._warnings, self._clues = _warnings(t, report), clues_by_site(t, report.clues)
+        self._charted = _charted(report, self.sheets.alerts)
+        self._rows = history.reset_index(drop=True).groupby("site").indices
+        self._lost = compact(report.wells[[f"lost_{name}" for name in COMPONENTS]].round(1))
+        self._ions = compact(major_ions_meq_l(report.wells).round(2), 3)
+        origins, as_read = Origins(t), report.sources[~report.sources["corrected"]]
+        self._series = _series(t, report, origins)
+        self._analytes = analyte_history(t, report, origins)
+        self._origins = origins.table
+        self._texts_of_rows = {
+            "campaigns": history["campaign"].tolist(),
+            "points": history["point"].tolist(),
+            "details": _details(t, history).tolist(),
+        }
+        self._numbers_of_rows = {
+            "days": (history["day"] - pd.Timestamp(0)).dt.days.tolist(),
+            "dated": history["sampled_on"].notna().astype(int).tolist(),
+            "held": history["status"].eq(Status.HELD).astype(int).tolist(),
+            "traced": history["sample_id"].isin(as_read["sample_id"]).astype(int).tolist(),
+        }
+        self._shared = {
+            "locale": t.code,
+            "words": {k: t.section(k) for k in ("well", "origin", "state", "level", "component")},
+            "title": t(
+                "subject.title", network=t.network(report.network), campaign=report.campaign
+            ),
+            "synthetic": t("page.synthetic") if report.synthetic else "",
+            "translated": t("page.translated") if t.is_model_translated else "",
+            "cluesTitle": t("clues.title"),
+            "dagger": t("limits.dagger"),
+            "comma": t("list.comma"),
+            "components": list(COMPONENTS),
+            "stiffAxes": STIFF_AXES,
+            "textNames": [
+                *Sheet._fields,
+                "name",
+                "about",
+                "asides",
+                "warnings",
+                "clues",
+                "charted",
+            ],
+        }
+
+    def sheet(self, position: int) -> Sheet:
+        return self.sheets.sheet(self._wells[position])
+
+    def _fields(self, position: int, sheet: Sheet, sentences: _Sentences) -> dict[str, Any]:
+        t, well, labels = self._t, self._wells[position], self._labels
+        alerted = [*dict.fromkeys(self._charted[well.Index])][:_MOST_ALERTS_CHARTED]
         asides = [
             t("well.other_bottle", campaign=campaign, site=labels.get(other, other))
-            for campaign, other in sheets.swaps(well.Index).items()
+            for campaign, other in self.sheets.swaps(well.Index).items()
             if other
         ]
         asides += wording.blend_advice(t, well, labels) if sheet.advice else []
         texts = {
             **sheet._asdict(),
             "name": labels[well.Index],
-            "about": _about(t, well, report.is_rated),
+            "about": _about(t, well, self._report.is_rated),
             "asides": asides,
-            "warnings": warnings[well.Index],
-            "clues": clues.get(well.Index, ()),
+            "warnings": self._warnings[well.Index],
+            "clues": self._clues.get(well.Index, ()),
             "charted": dict.fromkeys([*alerted, *_ALWAYS_CHARTED]),
         }
-        page = {
-            "texts": said(texts.values()),
+        return {
+            "texts": sentences.said(texts.values()),
             "profile": int(well.profile),
-            "firstRow": int(rows[well.Index][0]),
-            "rowCount": len(rows[well.Index]),
-            "lost": lost[position] if isinstance(well.iwqi_hazard_class, str) else None,
-            "ions": ions[position] if isinstance(well.water_type, str) else None,
+            "firstRow": int(self._rows[well.Index][0]),
+            "rowCount": len(self._rows[well.Index]),
+            "lost": self._lost[position] if isinstance(well.iwqi_hazard_class, str) else None,
+            "ions": self._ions[position] if isinstance(well.water_type, str) else None,
         }
-        for field, value in page.items():
-            wells[field].append(value)
-    origins, as_read = Origins(t), report.sources[~report.sources["corrected"]]
-    return {
-        "locale": t.code,
-        "words": {k: t.section(k) for k in ("well", "origin", "state", "level", "component")},
-        "title": t("subject.title", network=t.network(report.network), campaign=report.campaign),
-        "synthetic": t("page.synthetic") if report.synthetic else "",
-        "translated": t("page.translated") if t.is_model_translated else "",
-        "cluesTitle": t("clues.title"),
-        "dagger": t("limits.dagger"),
-        "comma": t("list.comma"),
-        "components": list(COMPONENTS),
-        "stiffAxes": STIFF_AXES,
-        "limits": report.chart_limits,
-        "textNames": [*Sheet._fields, "name", "about", "asides", "warnings", "clues", "charted"],
-        "wells": wells,
-        "campaigns": said(history["campaign"]),
-        "days": (history["day"] - pd.Timestamp(0)).dt.days.tolist(),
-        "dated": history["sampled_on"].notna().astype(int).tolist(),
-        "points": said(history["point"]),
-        "details": said(_details(t, history)),
-        "held": history["status"].eq(Status.HELD).astype(int).tolist(),
-        "traced": history["sample_id"].isin(as_read["sample_id"]).astype(int).tolist(),
-        "series": _series(t, report, origins),
-        "analytes": analyte_history(t, report, origins),
-        "origins": origins.table,
-        "sentences": list(sentences),
-    }
+
+    def _of_rows(self, rows: slice, sentences: _Sentences) -> dict[str, Any]:
+        return {
+            **{name: sentences.said(texts[rows]) for name, texts in self._texts_of_rows.items()},
+            **{name: numbers[rows] for name, numbers in self._numbers_of_rows.items()},
+        }
+
+    def all(self) -> dict[str, Any]:
+        """Wells are in the order of `report.wells`."""
+        # Each field has a list of all wells, so that its name stands in the page only once.
+        wells, sentences = defaultdict[str, list[Any]](list), _Sentences()
+        for position, sheet in enumerate(self.sheets):
+            for field, value in self._fields(position, sheet, sentences).items():
+                wells[field].append(value)
+        return self._shared | {
+            "limits": self._report.chart_limits,
+            "wells": wells,
+            **self._of_rows(slice(None), sentences),
+            "series": self._series,
+            "analytes": self._analytes,
+            "origins": self._origins,
+            "sentences": list(sentences),
+        }
+
+    def one(self, position: int, sheet: Sheet) -> dict[str, Any]:
+        """The same as a report of that well alone would have. Long lists keep the entries used."""
+        sentences, everyones = _Sentences(), self._analytes
+        well = self._fields(position, sheet, sentences)
+        rows = slice(well["firstRow"], well["firstRow"] + well["rowCount"])
+        series = [_cut(one, ("values", "signs", *TRACED), rows) for one in self._series]
+        starts = everyones["starts"][rows.start : rows.stop + 1]
+        analytes = _cut(
+            everyones, ("kind", "values", "mark", *TRACED), slice(starts[0], starts[-1])
+        )
+        undetected = everyones["undetected"][position]
+        analytes |= {
+            "starts": [start - starts[0] for start in starts],
+            "kinds": {number: everyones["kinds"][number] for number in analytes["kind"]},
+            "marks": {number: everyones["marks"][number] for number in analytes["mark"]},
+            "undetected": [0],
+            "undetectedLists": everyones["undetectedLists"][undetected:][: int(undetected >= 0)],
+        }
+        origins = {number for one in (*series, analytes) for number in one["origins"]}
+        return self._shared | {
+            "limits": {well["profile"]: self._report.chart_limits[well["profile"]]},
+            "wells": {field: [value] for field, value in (well | {"firstRow": 0}).items()},
+            **self._of_rows(rows, sentences),
+            "series": series,
+            "analytes": analytes,
+            "origins": {number: self._origins[number] for number in origins},
+            "sentences": list(sentences),
+        }

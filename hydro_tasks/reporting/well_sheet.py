@@ -96,7 +96,7 @@ class Sheets:
         self._date = cache(t.date)
 
     def __iter__(self) -> Iterator[Sheet]:
-        return map(self._sheet, wording.rows_of(self._report.wells))
+        return map(self.sheet, wording.rows_of(self._report.wells))
 
     def swaps(self, site: str) -> dict[str, str]:
         """The campaigns whose bottle may be another site's, with that site if it may be named."""
@@ -220,7 +220,7 @@ class Sheets:
             text += " " + self._t("sheet.missed", campaign=self._report.campaign)
         return text
 
-    def _sheet(self, well: wording.Row) -> Sheet:
+    def sheet(self, well: wording.Row) -> Sheet:
         site = self._evidence(well)
         found = answers(self._t, site)
         return Sheet(

@@ -13,6 +13,7 @@ from pydantic_core import ErrorDetails
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.settings.alerts import AlertSettings
 from hydro_tasks.settings.checks import CheckSettings
+from hydro_tasks.settings.desk import DeskSettings
 from hydro_tasks.settings.index import IndexSettings
 from hydro_tasks.settings.mail import MailSettings
 from hydro_tasks.settings.models import ModelSettings
@@ -38,6 +39,7 @@ class Settings(Section):
     report: ReportSettings = ReportSettings()
     mail: MailSettings = MailSettings()
     service: ServiceSettings = ServiceSettings()
+    desk: DeskSettings = DeskSettings()
 
 
 def _explain(error: ErrorDetails) -> str:
@@ -48,6 +50,18 @@ def _explain(error: ErrorDetails) -> str:
     known = [f"{name}.{key}" for name, keys in Settings().model_dump().items() for key in keys]
     close = difflib.get_close_matches(key, [*Settings.model_fields, *known], n=1)
     return f"{key}: no such setting. " + (f"Did you mean {close[0]}?" if close else "Remove it.")
+
+
+def parsed(text: str, file: str = SETTINGS_FILE) -> Settings:
+    try:
+        return Settings.model_validate(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(
+            f"{file}: {error}. Mend that line: text needs quotes, a decimal needs a point, "
+            "and each [section] and setting may stand only once."
+        ) from None
+    except ValidationError as error:
+        raise UserError("\n".join(f"{file}: {_explain(e)}" for e in error.errors())) from None
 
 
 @dataclass(frozen=True)
@@ -70,16 +84,9 @@ class Project:
             )
             raise UserError(f"{root.resolve()} has no {SETTINGS_FILE}. {advice}")
         try:
-            settings = Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+            settings = parsed(path.read_text(encoding="utf-8-sig"), str(path))
         except UnicodeDecodeError:
             raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
-        except tomllib.TOMLDecodeError as error:
-            raise UserError(
-                f"{path}: {error}. Mend that line: text needs quotes, a decimal needs a point, "
-                "and each [section] and setting may stand only once."
-            ) from None
-        except ValidationError as error:
-            raise UserError("\n".join(f"{path}: {_explain(e)}" for e in error.errors())) from None
         return cls(root.resolve(), settings)
 
     @classmethod

@@ -3,8 +3,8 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from importlib.resources import files
 from itertools import chain
@@ -117,6 +117,17 @@ class Store:
         if len(frame):
             with self.viewing("incoming", frame):
                 self.execute(f"INSERT INTO {table} BY NAME SELECT * FROM incoming")
+
+    def cursors(self) -> Callable[[], AbstractContextManager["Store"]]:
+        """Gives what opens this database once more, for another thread."""
+        [(name,)] = self.rows("SELECT current_database()")
+
+        @contextmanager
+        def opened() -> Iterator[Store]:
+            with self.connection.cursor() as cursor:
+                yield Store(cursor.execute(f'USE "{name}"; SET enable_progress_bar = false'))
+
+        return opened
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

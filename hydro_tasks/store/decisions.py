@@ -8,15 +8,18 @@ from hydro_tasks.store.database import Store
 from hydro_tasks.store.deliveries import now
 
 
-def append_decision(store: Store, action: str, reason: str, by: str, lines: pd.DataFrame) -> int:
-    """Add a decision with a line for each thing that it is about, and give its number."""
+def append_decision(
+    store: Store, action: str, reason: str, by: str, lines: pd.DataFrame, number: int = 0
+) -> int:
+    """Add a line for each thing that a decision is about. With no `number`, it is a new one."""
     [(last_line, last_decision)] = store.rows(
         "SELECT coalesce(max(line_no), 0), coalesce(max(decision_id), 0) FROM decisions"
     )
     [(newest_file_id,)] = store.rows("SELECT coalesce(max(file_id), 0) FROM deliveries")
+    number = number or int(last_decision + 1)
     about = {
         "line_no": range(last_line + 1, last_line + 1 + len(lines)),
-        "decision_id": last_decision + 1,
+        "decision_id": number,
         "decided_at": now(),
         "decided_by": by,
         "action": action,
@@ -24,7 +27,7 @@ def append_decision(store: Store, action: str, reason: str, by: str, lines: pd.D
         "newest_file_id": newest_file_id,
     }
     store.append("decisions", lines.assign(**about))
-    return int(last_decision + 1)
+    return number
 
 
 def hand_on(store: Store, file_id: int) -> None:

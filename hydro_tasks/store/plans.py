@@ -52,6 +52,8 @@ def follow_ups(store: Store, campaign_order: int) -> "pd.DataFrame":
         SELECT site, NULL, false, false, 'held_sample'
         FROM derived.site_samples SEMI JOIN as_of USING (campaign) WHERE status = 'held'
         UNION
+        SELECT site, NULL, false, false, 'asked_for' FROM derived.asked_again($order)
+        UNION
         SELECT site, parameter, false, false,
             if(reason IN ('cannot tell', 'unreadable'), 'cannot_tell', 'not_shown')
         FROM derived.unjudged SEMI JOIN as_of USING (campaign)

@@ -380,7 +380,8 @@ class Scope:
 
     def resample(self) -> frames.Resample:
         return self.store.frame(
-            "FROM derived.resample($c) SEMI JOIN scope_sites USING (site) ORDER BY urgency, site",
+            "FROM derived.resample($c) SEMI JOIN scope_sites USING (site) "
+            "ORDER BY urgency, site, reason",
             c=self.campaign,
         )
 

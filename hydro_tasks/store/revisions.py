@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from hydro_tasks.records import frames
 from hydro_tasks.store.database import Store
-from hydro_tasks.store.discretion import without_other_sites
+from hydro_tasks.store.discretion import Discretion
 
 # Past this many, only those that bear on an alert are read, and one of each cause.
 MOST_READ = 2_000
@@ -57,7 +57,7 @@ def _read(
     )
     if len(sites) == site_count:
         return found
-    return without_other_sites(store, found, ["reason", "undone_reason", "file"], sites)
+    return Discretion(store, sites).table(found, also=["undone_reason", "file"])
 
 
 def of_report(

@@ -23,7 +23,8 @@ def layout_facts(store: Store) -> tuple[object, list[tuple[int, ...]]]:
     """All that sites and campaigns rest on: some decisions, and each file's reading, by its id."""
     decided = store.rows(
         f"""SELECT sum(hash(line_no)) FROM derived.decisions_in_force
-        WHERE action NOT IN {_ON_RESULTS} AND action NOT IN ('acknowledge', 'dismiss')"""
+        WHERE action NOT IN {_ON_RESULTS}
+            AND action NOT IN ('acknowledge', 'dismiss', 'resample')"""
     )
     return decided, store.rows(
         f"""SELECT file_id, max(delivery_id) AS latest, latest IN ({OUTDATED})

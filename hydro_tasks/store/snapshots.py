@@ -8,7 +8,6 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -19,7 +18,7 @@ from hydro_tasks.store import database as db
 _PROBE_S = 0.03
 
 
-def _stamp(database: Path) -> str:
+def stamp(database: Path) -> str:
     state = database.stat()
     return f"{state.st_size}-{state.st_mtime_ns}{'-crashed' * db.log_of(database).exists()}"
 
@@ -34,7 +33,7 @@ def newest(database: Path) -> Path | None:
 
 def is_fresh(snapshot: Path, database: Path) -> bool:
     """Whether the store has not changed since."""
-    return snapshot.stem.partition("_")[2] == _stamp(database)
+    return snapshot.stem.partition("_")[2] == stamp(database)
 
 
 def publish(database: Path) -> None:
@@ -46,7 +45,7 @@ def publish(database: Path) -> None:
         folder.mkdir(exist_ok=True)
         # A count, since clocks can go back.
         number = int(last.stem.partition("_")[0]) + 1 if last else 1
-        snapshot = folder / f"{number:010d}_{_stamp(database)}.duckdb"
+        snapshot = folder / f"{number:010d}_{stamp(database)}.duckdb"
         try:
             shutil.copy(database, folder / "partial")  # It keeps the store's permissions.
             (folder / "partial").replace(snapshot)
@@ -54,14 +53,6 @@ def publish(database: Path) -> None:
             for other in set(folder.iterdir()) - {newest(database)}:
                 with suppress(OSError):  # Windows keeps a file that a reader has open.
                     other.unlink()
-
-
-@lru_cache(maxsize=1)
-def keep_open(snapshot: Path) -> object:
-    """Until another is kept, later readers in this process find what they read still in memory."""
-    opened = db.connected(snapshot, read_only=True)
-    opened.__enter__()
-    return opened
 
 
 def is_being_written(database: Path) -> bool:
@@ -75,9 +66,9 @@ def is_being_written(database: Path) -> bool:
 def _copy_whole(source: Path, database: Path, copy: Path) -> None:
     """If a writer has begun meanwhile, take what it published. Wait only if there is nothing."""
     with suppress(FileNotFoundError):
-        before = _stamp(source)
+        before = stamp(source)
         db.copy(source, copy)
-        if source != database or (_stamp(source) == before and not is_being_written(database)):
+        if source != database or (stamp(source) == before and not is_being_written(database)):
             return
     with suppress(FileNotFoundError):
         if last := newest(database):

@@ -30,14 +30,12 @@ def writing(project: Project, stages: tuple[Stage, ...] = JUDGING) -> Iterator[S
         yield store
 
 
-def _has_writer(project: Project) -> bool:
+def has_writer(project: Project) -> bool:
     return liveness.is_running(project) or snapshots.is_being_written(project.database)
 
 
 @contextmanager
-def reading(
-    project: Project, stages: tuple[Stage, ...] = JUDGING, keep_open: bool = False
-) -> Iterator[Store]:
+def reading(project: Project, stages: tuple[Stage, ...] = JUDGING) -> Iterator[Store]:
     """The store with these stages up to date or, while it is being written, as last published.
 
     After a change of the settings or the version, the reader builds them in a copy of its own.
@@ -54,13 +52,11 @@ def reading(
         is_fresh = snapshot is not None and snapshots.is_fresh(snapshot, database)
         # A snapshot can be replaced just as it is opened, and a copy serves as well.
         with suppress(StoreUnusable):
-            if snapshot and (is_fresh or _has_writer(project)):
+            if snapshot and (is_fresh or has_writer(project)):
                 store = opened.enter_context(connected(snapshot, read_only=True))
                 source = snapshot
-                if keep_open:
-                    snapshots.keep_open(snapshot)
         is_usable = source != database and derived.built_by_this_code(store)
-        if is_usable and (are_current(stages, store, project) or _has_writer(project)):
+        if is_usable and (are_current(stages, store, project) or has_writer(project)):
             yield store
             return
     with snapshots.private_copy(source, database) as store:

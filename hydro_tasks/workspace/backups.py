@@ -16,6 +16,7 @@ from hydro_tasks.pipeline.telling.outbox import write_to_outbox
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.settings.project import SETTINGS_FILE, Project, Settings
 from hydro_tasks.store import database, restoring, snapshots
+from hydro_tasks.workspace.accounts import ACCOUNTS_FILE, Accounts
 
 _FOLDERS = (
     "archive", "arrivals", "refused", "reports", "plans", "outbox", "models", "expectations",
@@ -46,7 +47,12 @@ def _scratch(project: Project) -> Iterator[Path]:
 def _kept_files(project: Project) -> list[Path]:
     """Not the inbox, whose files may be half copied, nor the cache of folds, nor the password."""
     root, settings = project.root, project.settings
-    named = [SETTINGS_FILE, settings.report.boundary or "", settings.mail.ca_file or ""]
+    named = [
+        SETTINGS_FILE,
+        ACCOUNTS_FILE,
+        settings.report.boundary or "",
+        settings.mail.ca_file or "",
+    ]
     paths = [Path(os.path.normpath(root / name)) for name in named]
     paths += [path for name in _FOLDERS for path in sorted((root / name).rglob("*"))]
     folds = root / "models" / "folds"
@@ -68,6 +74,8 @@ def back_up(project: Project, target: Path | None = None) -> Path:
             database.copy(project.database, scratch / project.database.name)
         try:
             with partial.open("wb") as stream:
+                if (project.root / ACCOUNTS_FILE).exists():  # It holds the hashes of passwords.
+                    partial.chmod(0o600)
                 with zipfile.ZipFile(
                     stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
                 ) as saved:
@@ -152,6 +160,7 @@ def restore(root: Path, file: Path) -> Restored:
                     shutil.move(path, target)
             database.log_of(project.database).unlink(missing_ok=True)
             staged.replace(project.database)
+        Accounts(project.root).start_afresh()
         snapshots.publish(project.database)
         project.folder("inbox")
     return Restored(project.root, kept, len(in_doubt))

@@ -4,11 +4,24 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
+from hydro_tasks.records.review import Groups, Seen
+
 
 @dataclass(frozen=True)
 class Signature:
     reason: str
     by: str | None = None  # by default, the login
+    groups: Groups = ()  # those that its author is limited to
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """What a decision rests on. It is refused if any of that has changed since it was `seen`."""
+
+    seen: Seen
+    samples: tuple[str, ...] = ()
+    sites: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -59,6 +72,14 @@ class Reject(Command):
     parameter: str | None = None
     campaign: str | None = None
     cell: str | None = None
+
+
+@dataclass(frozen=True)
+class Resample(Command):
+    """Its site is on the resample list and in the plan, until the lab has a later sample."""
+
+    sample: str
+    campaign: str | None = None
 
 
 @dataclass(frozen=True)

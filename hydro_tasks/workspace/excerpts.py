@@ -6,14 +6,20 @@ from pathlib import Path
 
 from hydro_tasks.intake.context import listed
 from hydro_tasks.pipeline.stages import TO_REPORT, refresh
-from hydro_tasks.pipeline.telling.excerpts import Excerpt, of_site, write_excerpt
-from hydro_tasks.records.errors import UserError
+from hydro_tasks.pipeline.telling.excerpts import (
+    Excerpt,
+    excerpt_page,
+    excerpt_report,
+    of_site,
+    write_excerpt,
+)
+from hydro_tasks.records.errors import NotFound, UserError
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store.alerts import campaign_names
 from hydro_tasks.store.database import Store, open_store
 from hydro_tasks.store.service import site_groups
 from hydro_tasks.workspace import selection
-from hydro_tasks.workspace.access import publishing
+from hydro_tasks.workspace.access import publishing, reading
 
 
 @contextmanager
@@ -52,3 +58,13 @@ def render_groups(
                 raise UserError(f'There is no group "{name}". {hint}')
         groups = sorted({known[name.strip().lower()] for name in names})
     return _write(project, Excerpt(as_of, tuple(groups), language=language))
+
+
+def page_to_show(project: Project, excerpt: Excerpt) -> str:
+    """With no groups, it is the whole report. Nothing is written, and no run is waited for."""
+    with reading(project) as store:
+        if excerpt.campaign not in campaign_names(store):
+            raise NotFound
+        if (report := excerpt_report(store, project, excerpt)) is None:
+            raise NotFound
+    return excerpt_page(project, excerpt, report)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
@@ -11,10 +11,12 @@ from hydro_tasks.catalog.catalog import Catalog, shipped
 from hydro_tasks.catalog.messages import word
 from hydro_tasks.pipeline.catalogs import catalog_of
 from hydro_tasks.pipeline.stages import JUDGING, WITH_WARNINGS
-from hydro_tasks.records.errors import UserError
+from hydro_tasks.records.errors import NotFound, UserError
+from hydro_tasks.records.review import OF_OTHER_SITES, Groups
 from hydro_tasks.records.tables import EVERYTHING, Filters
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store.database import Store
+from hydro_tasks.store.discretion import GAP, Discretion, sites_of_groups
 from hydro_tasks.store.exports import (
     chosen_samples,
     read_parts,
@@ -30,6 +32,11 @@ if TYPE_CHECKING:
 
 # These are worked out when they are asked for, and are no views of the store.
 COMPUTED_TABLES = ("clues", "compliance", "limits", "parameters", "phreeqc", "regulator", "wqx")
+# Those whose rows are each of one site, and so can be given to somebody who is limited to groups.
+OF_SITES = (
+    "compliance", "regulator", "alerts", "exceedances", "samples", "results", "findings",
+    "unjudged", "resample", "sites", "trends", "clues", "wqx",
+)  # fmt: skip
 _OF_WARNINGS = ("trends", "group_trends", "group_series")
 
 
@@ -54,8 +61,24 @@ def public_table(
     return _finished(name, read_table(store, name, most_rows), catalog)
 
 
+def _discreet(part: "pd.DataFrame", discretion: Discretion, catalog: Catalog) -> "pd.DataFrame":
+    """A part whose rows are all of a reader's sites, without what it says of others."""
+    if "check" in part:
+        part = part[~part["check"].isin(OF_OTHER_SITES)]
+    if "as_written" in part:  # A column of remarks can name any site.
+        is_remark = part["value"].isna() & part["qualifier"].fillna("").eq("")
+        is_remark &= ~part["parameter"].isin(catalog.parameters)
+        part = part.assign(as_written=part["as_written"].mask(is_remark, GAP))
+    return discretion.table(part)
+
+
 def _parts(store: Store, project: Project, name: str, filters: Filters) -> Iterable["pd.DataFrame"]:
-    catalog = catalog_of(project)
+    catalog, known = catalog_of(project), filters.known_sites
+    discretion = None if known is None else Discretion(store, known)
+
+    def shown(part: "pd.DataFrame") -> "pd.DataFrame":
+        return _discreet(part, discretion, catalog) if discretion else part
+
     if name == "compliance":
         from hydro_tasks.pipeline.judging.compliance import compliance_parts
 
@@ -70,7 +93,7 @@ def _parts(store: Store, project: Project, name: str, filters: Filters) -> Itera
     if name == "wqx":
         from hydro_tasks.reporting.wqx import as_wqx
 
-        return (as_wqx(part, catalog) for part in results_to_hand_on(store, filters))
+        return (as_wqx(shown(part), catalog) for part in results_to_hand_on(store, filters))
     if name in ("limits", "parameters"):
         from hydro_tasks.reporting.catalog_tables import limit_table, parameter_table
 
@@ -80,7 +103,7 @@ def _parts(store: Store, project: Project, name: str, filters: Filters) -> Itera
     if name not in table_names(store):
         names = ", ".join(sorted([*table_names(store), *COMPUTED_TABLES]))
         raise UserError(f'There is no table "{name}". Choose from: {names}.')
-    return (_finished(name, part, catalog) for part in read_parts(store, name, filters))
+    return (_finished(name, shown(part), catalog) for part in read_parts(store, name, filters))
 
 
 def public_parts(
@@ -107,8 +130,37 @@ class Export:
     in_a_row: int = 0
 
 
-def export(project: Project, wanted: Export, target: Path | IO[bytes]) -> int:
-    """Write a table to a file, by its ending, or as CSV to a stream. Gives its number of rows."""
+def _filters(store: Store, project: Project, wanted: Export, within: Groups) -> Filters:
+    filters = EVERYTHING
+    if wanted != Export(wanted.table):
+        from hydro_tasks.workspace.filters import filters_from
+
+        filters = filters_from(store, catalog_of(project), *astuple(wanted)[1:])
+    if not within:
+        return filters
+    if wanted.table not in OF_SITES:
+        raise NotFound
+    known = sites_of_groups(store, within)
+    chosen = known if filters.sites is None else known.intersection(filters.sites)
+    return replace(filters, sites=tuple(sorted(chosen)), known_sites=known)
+
+
+def first_rows(project: Project, wanted: Export, most: int, within: Groups = ()) -> "pd.DataFrame":
+    """The start of what `export` would write, without the columns that are empty there."""
+    from hydro_tasks.records.figures import tidy_table
+
+    with reading(project, WITH_WARNINGS if wanted.table in _OF_WARNINGS else JUDGING) as store:
+        parts = public_parts(store, project, wanted.table, _filters(store, project, wanted, within))
+        first = next(parts)
+        filled = first if len(first) else next(filter(len, parts), first)
+        return tidy_table(filled.head(most)).dropna(axis="columns", how="all")
+
+
+def export(project: Project, wanted: Export, target: Path | IO[bytes], within: Groups = ()) -> int:
+    """Write a table to a file, by its ending, or as CSV to a stream. Gives its number of rows.
+
+    Somebody who is limited to the groups `within` gets nothing of any other.
+    """
     from hydro_tasks.reporting.files import write_csv, write_table
 
     name, rows = wanted.table.lower(), 0
@@ -124,11 +176,7 @@ def export(project: Project, wanted: Export, target: Path | IO[bytes]) -> int:
         return part
 
     with reading(project, WITH_WARNINGS if name in _OF_WARNINGS else JUDGING) as store:
-        filters = EVERYTHING
-        if wanted != Export(wanted.table):
-            from hydro_tasks.workspace.filters import filters_from
-
-            filters = filters_from(store, catalog_of(project), *astuple(wanted)[1:])
+        filters = _filters(store, project, wanted, within)
         if name == "phreeqc":
             return _write_phreeqc(store, filters, target)
         parts = map(counted, public_parts(store, project, name, filters, ending == ".geojson"))

@@ -13,12 +13,14 @@ from hydro_tasks.pipeline.stages import WITH_WARNINGS
 from hydro_tasks.pipeline.telling.reports import language_of
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.records.plan import Plan
+from hydro_tasks.records.review import Groups
 from hydro_tasks.reporting.field_sheet import explained, field_sheet
 from hydro_tasks.reporting.files import write_table
 from hydro_tasks.reporting.saving import save
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store import plans as stored
 from hydro_tasks.store.alerts import campaign_names
+from hydro_tasks.store.discretion import GAP, sites_of_groups
 from hydro_tasks.workspace.access import reading, writing
 
 _COLUMNS = [
@@ -35,8 +37,11 @@ class KeptPlan:
     geojson: Path
 
 
-def make_plan(project: Project, budget: int | None = None) -> Plan:
-    """Choose `budget` sites for the next campaign, or all that need it. Nothing is stored."""
+def make_plan(project: Project, budget: int | None = None, groups: Groups = ()) -> Plan:
+    """Choose `budget` sites for the next campaign, or all that need it. Nothing is stored.
+
+    With `groups`, it chooses among their sites, and names no other.
+    """
     if budget is not None and budget < 0:
         raise UserError("The budget is a number of analyses, and cannot be under 0.")
     settings = project.settings.screening
@@ -48,7 +53,9 @@ def make_plan(project: Project, budget: int | None = None) -> Plan:
         pending, trends = stored.follow_ups(store, order - 1), stored.worsening(store)
         past = list(replays(history))
         pending_then = stored.follow_ups(store, past[0].outlook.order - 1) if past else pending
-    wells = np.flatnonzero(history.wells["in_use"])
+        sites = history.wells["site"]
+        known = sites.isin(sites_of_groups(store, groups) if groups else sites)
+    wells = np.flatnonzero(history.wells["in_use"] & known)
     if not len(wells):
         raise UserError("Every site is retired, so there is nothing to plan.")
     model_auc, nearness_auc = contest(past)
@@ -57,7 +64,8 @@ def make_plan(project: Project, budget: int | None = None) -> Plan:
         wells, budget, by_model
     )
     replayed, tried = None, None
-    if past:
+    table["like"] = table["like"].mask(table["like"].isin(sites[~known]), GAP)
+    if past and not groups:
         # Today's trends have seen the replayed campaign, so the replay goes without any.
         planner = Planner(past[0].outlook, pending_then, trends[:0], settings)
         replayed = campaigns[past[0].outlook.order - 1]

@@ -17,12 +17,14 @@ from hydro_tasks.pipeline.loading.too_large import TooLarge, free_memory, within
 from hydro_tasks.records.delivery import Options, Receipt
 from hydro_tasks.records.errors import Refusal
 from hydro_tasks.records.proposal import Proposal
+from hydro_tasks.records.review import Finding
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store.database import Store, scratch_store
 from hydro_tasks.store.deliveries import known_layouts
 from hydro_tasks.store.derived import campaign_order, prepare
 from hydro_tasks.store.estimates import field_tests
 from hydro_tasks.store.exports import campaign_counts
+from hydro_tasks.store.review import findings_of_doubtful
 from hydro_tasks.store.samples import all_records, decisions, qualified_values
 from hydro_tasks.workspace.access import reading
 from hydro_tasks.workspace.exports import public_parts, public_table
@@ -43,6 +45,7 @@ class Preview:
     qualified: pd.DataFrame  # the samples' values that are censored
     results: pd.DataFrame | None
     field_tests: pd.DataFrame | None = None  # for screening
+    doubts: Sequence[Finding] = ()  # for screening: the findings that hold or flag, not yet worded
 
 
 @dataclass(frozen=True)
@@ -103,6 +106,7 @@ def preview_sources(
         qualified = qualified_values(checked.store)
         order = campaign_order(checked.store)
         tests = field_tests(checked.store, list(order["campaign"])) if to_screen else None
+        found = findings_of_doubtful(checked.store) if to_screen else {}
         parts = {name: list(checked.parts(name)) for name in names}
     # Joining takes twice a table's room, so the store goes first.
     free_memory()
@@ -115,6 +119,7 @@ def preview_sources(
         qualified=qualified,
         results=results,
         field_tests=tests,
+        doubts=[finding for own in found.values() for finding in own],
         **tables,
     )
 

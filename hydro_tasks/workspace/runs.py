@@ -142,6 +142,11 @@ def under_way(project: Project) -> Iterator[None]:
         raise KeyboardInterrupt if isinstance(error, Exception) else error from None
 
 
+def note_step(project: Project, step: str) -> None:
+    with suppress(OSError):  # The step itself will say what is wrong with the disk.
+        liveness.note_step(project, step)
+
+
 def end(project: Project, faults: Sequence[str] = (), report: Path | None = None) -> None:
     """Record the end of a run that got through to its mail."""
     liveness.end_run(

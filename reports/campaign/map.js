@@ -20,14 +20,14 @@
   const icon = mark => svg("svg", { viewBox: "-8 -8 16 16", "aria-hidden": true },
     svg("path", { d: shape(mark, 0, 0, 11), fill: mark.colour }));
   const markOf = (view, well) => data.keys[view.key][view.wells[well]];
-  const wellLink = well => `#well-${well}`;
+  const wellLink = well => data.links?.[well] ?? `#well-${well}`;
 
   // Lays a sheet over a plot's picture, on which its points lead to their wells.
   function linked(figure, plot, currentView) {
     const sheet = svg("svg", { viewBox: `0 0 1000 ${plot.height}`, "aria-hidden": true });
     const tip = html("span", { class: "tip", hidden: "" }), near = figure.querySelector(".near");
     figure.querySelector(".plot").append(sheet, tip);
-    const described = well => [html("bdi", {}, wellNames[well]), " · ", markOf(currentView(), well).name];
+    const described = well => [html("bdi", {}, (data.names ?? wellNames)[well]), " · ", markOf(currentView(), well).name];
     if (data.linked && plot.wells.length <= MOST_LINKS) {
       sheet.append(...plot.wells.map((well, point) => svg("a", { href: wellLink(well), tabindex: -1 },
         svg("circle", { cx: plot.x[point], cy: plot.y[point], r: plot.point_width / 2 }))).reverse());

@@ -38,11 +38,12 @@ CREATE TABLE derived.record_questions (
 
 -- The record that each decision on a sample points at. A new reading can find the site's name in
 -- another column, or in a certificate's other row.
-CREATE VIEW derived.anchors AS
+CREATE VIEW derived.every_anchor AS
 WITH lines AS (
     SELECT line_no, action, delivery_id, sheet_no, row_no, column_no
-    FROM derived.decisions_in_force JOIN derived.deliveries_in_force USING (file_id)
-    WHERE action IN ('release', 'hold', 'move', 'swap bottles', 'split') AND row_no IS NOT NULL
+    FROM decisions JOIN derived.deliveries_in_force USING (file_id)
+    WHERE action IN ('release', 'hold', 'move', 'swap bottles', 'split', 'resample')
+        AND row_no IS NOT NULL
 ), sampled AS NOT MATERIALIZED (
     FROM raw_records SEMI JOIN lines USING (delivery_id, sheet_no) WHERE has_results
 ), fits AS (
@@ -60,6 +61,9 @@ WITH lines AS (
 )
 SELECT line_no, action, delivery_id, arg_min(record_no, doubt) AS record_no
 FROM fits JOIN lines USING (line_no) GROUP BY ALL;
+
+CREATE VIEW derived.anchors AS
+FROM derived.every_anchor SEMI JOIN derived.decisions_in_force USING (line_no);
 
 -- The corrections, rejections and releases in force. None of them bears on the layout.
 CREATE TABLE derived.decided_records (

@@ -151,6 +151,30 @@ SELECT sample_id, site, measured_in AS campaign, nullif(point, '') AS point, par
 FROM derived.unjudged WHERE campaign = (SELECT campaign FROM derived.latest_campaign)
 ORDER BY site, point, parameter, reason;
 
+-- The samples that a person has asked to be taken again. One is `answered` by the first campaign
+-- that has a later lab sample from the same point, delivered after the request.
+CREATE VIEW derived.resample_requests AS
+WITH asked AS (
+    SELECT sample_id, site, point, latest, campaign_order, max(newest_file_id) AS newest_file_id
+    FROM derived.anchors JOIN decisions USING (line_no, action)
+    JOIN derived.record_samples USING (delivery_id, record_no)
+    JOIN derived.samples USING (sample_id, campaign) JOIN derived.campaigns USING (campaign)
+    WHERE action = 'resample' GROUP BY ALL
+)
+SELECT sample_id, site, campaign_order, (
+    SELECT min(campaign_order)
+    FROM derived.records AS later JOIN derived.campaigns USING (campaign)
+    WHERE (later.site, later.point) = (asked.site, asked.point) AND later.kind <> 'blank'
+        AND later.file_id > asked.newest_file_id
+        AND (later.earliest > asked.latest OR campaign_order > asked.campaign_order)
+        AND later.delivery_id IN (SELECT delivery_id FROM derived.series WHERE NOT in_field)
+) AS answered
+FROM asked;
+
+CREATE MACRO derived.asked_again(as_of_order) AS TABLE
+SELECT DISTINCT site FROM derived.resample_requests
+WHERE campaign_order <= as_of_order AND coalesce(answered > as_of_order, true);
+
 -- The sites to visit again after a campaign, and why.
 CREATE MACRO derived.resample(as_of) AS TABLE
 WITH visits AS (
@@ -183,6 +207,9 @@ reasons AS (
     UNION ALL
     SELECT site, 2, 'held sample', NULL FROM visits WHERE status = 'held' AND campaign = as_of
     UNION ALL
+    SELECT site, 2, 'asked for', NULL
+    FROM derived.asked_again((SELECT campaign_order FROM derived.campaigns WHERE campaign = as_of))
+    UNION ALL
     SELECT site, 3, 'alert not resampled', parameter FROM derived.alerts
     WHERE campaign = as_of AND state = 'not resampled' AND level = 'act' AND confirmed
     UNION ALL
@@ -197,7 +224,7 @@ SELECT
     string_agg(DISTINCT parameter, ' ' ORDER BY parameter) AS parameters, urgency
 FROM reasons JOIN derived.sites USING (site) WHERE NOT retired
 GROUP BY site, site_name, site_group, latitude, longitude, urgency, reason
-ORDER BY urgency, site;
+ORDER BY urgency, site, reason;
 
 CREATE VIEW derived.out_resample AS
 FROM derived.resample((SELECT campaign FROM derived.latest_campaign));

@@ -169,7 +169,8 @@ def _take(project: Project, group: Sequence[inbox.Entry], options: Options) -> R
         files = within_memory(inbox.shown_name(paths[0]), partial(inbox.read_files, paths))
         if not unchanged():
             return None
-        receipt = _record_kept(project, files, options)
+        answers = inbox.answers_for(project, paths[0], files)
+        receipt = _record_kept(project, files, options.then(answers))
     except Refusal as refusal:
         if not unchanged():
             return None
@@ -180,6 +181,7 @@ def _take(project: Project, group: Sequence[inbox.Entry], options: Options) -> R
     else:
         if unchanged():
             inbox.remove(paths)
+    inbox.drop_answers(project, paths)
     return receipt
 
 

@@ -1,20 +1,25 @@
 """A project's inbox: which files are waiting, and which belong together."""
 
 import hashlib
+import json
 import os
 import re
 import stat
 import sys
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
 from hydro_tasks.intake.limits import MAX_FILE_MB, exceeded
+from hydro_tasks.pipeline.liveness import lock, private_folder
 from hydro_tasks.progress import console
-from hydro_tasks.records.errors import Refusal
+from hydro_tasks.records.delivery import Options
+from hydro_tasks.records.errors import Refusal, UserError
 from hydro_tasks.records.phrases import at, phrase
+from hydro_tasks.reporting.saving import safe_name, save
 from hydro_tasks.settings.project import Project
 
 _NOT_A_DELIVERY = re.compile(
@@ -64,9 +69,49 @@ class Entry:
         return phrase(code, file=shown_name(self.path))
 
 
+def _answers_of(project: Project, path: Path) -> Path:
+    return private_folder(project.root) / f"answers-{safe_name(shown_name(path))}.json"
+
+
+def is_passed_over(name: str) -> bool:
+    """Whether a file of this name would be taken for one that a program has left behind."""
+    return bool(_NOT_A_DELIVERY.fullmatch(name))
+
+
+def put(project: Project, files: Mapping[str, bytes], answers: Options) -> None:
+    """Deliver whole files, with the answers about them. Once this returns, no crash loses them."""
+    paths = {project.folder("inbox") / name: content for name, content in files.items()}
+    with lock(project, "putting"):
+        for path, content in paths.items():
+            if path.exists() and path.read_bytes() != content:
+                raise UserError(phrase("inbox.name_waits", file=path.name))
+        noted = json.dumps({"sha256": digest(files), "options": asdict(answers)})
+        for path in paths:
+            save(_answers_of(project, path), noted, lasts=True)
+        # An ESdat chemistry file would be refused if a run saw it before its partner.
+        for path, content in reversed(paths.items()):
+            save(path, content, lasts=True)
+
+
+def answers_for(project: Project, path: Path, files: Mapping[str, bytes]) -> Options:
+    """Those that were `put` with these very bytes."""
+    with suppress(FileNotFoundError):
+        noted = json.loads(_answers_of(project, path).read_bytes())
+        if noted["sha256"] == digest(files):
+            return Options.stored_as(noted["options"])
+    return Options()
+
+
+def drop_answers(project: Project, paths: Iterable[Path]) -> None:
+    with lock(project, "putting"):
+        for path in paths:
+            if not path.exists():
+                _answers_of(project, path).unlink(missing_ok=True)
+
+
 def entries(project: Project) -> list[Entry]:
     """The inbox, oldest first, so that a reissued file supersedes the first issue."""
-    paths = (p for p in project.folder("inbox").iterdir() if not _NOT_A_DELIVERY.fullmatch(p.name))
+    paths = (p for p in project.folder("inbox").iterdir() if not is_passed_over(p.name))
     return sorted(filter(None, map(Entry.of, paths)), key=lambda e: (e.modified_ns, e.path.name))
 
 
@@ -95,7 +140,8 @@ def settled(project: Project) -> list[Entry]:
     if not files:
         return []
     settle_s = project.settings.service.settle_seconds
-    youngest_s = max(min(entry.age_s for entry in files), 0)  # A file server's clock can be ahead.
+    ages_s = [entry.age_s for entry in files if not _answers_of(project, entry.path).exists()]
+    youngest_s = max(min(ages_s, default=settle_s), 0)  # A file server's clock can be ahead.
     with console().status("Making sure that the inbox's files are whole"):
         time.sleep(max(settle_s - youngest_s, 0))
     in_use = _in_use(files)

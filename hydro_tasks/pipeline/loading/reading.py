@@ -1,7 +1,7 @@
 """Calls the reader: on a new file, and on the stored ones after an upgrade that reads better."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from hydro_tasks.catalog.catalog import Catalog
@@ -26,6 +26,18 @@ class _NothingGained(Exception):
     """Takes back a new reading that is just like the old one."""
 
 
+@contextmanager
+def refusing_the_unreadable(file: str) -> Iterator[None]:
+    """Or one odd file would block the inbox for ever."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, UserError) or is_out_of_memory(error):
+            raise
+        fault = phrase("file.unreadable", fault=f"{type(error).__name__}: {error}")
+        raise Refusal(at(file, fault)) from error
+
+
 def read(
     files: Mapping[str, bytes],
     options: Options,
@@ -36,13 +48,8 @@ def read(
 ) -> Reading:
     from hydro_tasks.intake import reader
 
-    try:
+    with refusing_the_unreadable(next(iter(files))):
         return reader.read(reader.inspect(files, options, settings, known, catalog, needs_campaign))
-    except Exception as error:  # Or one odd file would block the inbox for ever.
-        if isinstance(error, UserError) or is_out_of_memory(error):
-            raise
-        fault = phrase("file.unreadable", fault=f"{type(error).__name__}: {error}")
-        raise Refusal(at(next(iter(files)), fault)) from error
 
 
 def archived(project: Project, earlier: Earlier) -> Mapping[str, bytes]:

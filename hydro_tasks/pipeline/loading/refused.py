@@ -14,7 +14,7 @@ from hydro_tasks.records.phrases import phrase
 from hydro_tasks.settings.project import Project
 
 NOTE_ENDING = ".why.txt"
-_MENDED = "mended"
+_MENDED, _SET_ASIDE = "mended", "set aside"
 
 
 def waiting(project: Project) -> list[Path]:
@@ -105,6 +105,16 @@ def _put_away(project: Project, paths: Iterable[Path], new: Delivered) -> None:
         if new.is_copy_of(files, may_compare):
             (path.parent / _MENDED).mkdir(exist_ok=True)
             path.replace(_free_name(path.parent / _MENDED, path))
+    drop_spent_notes(project)
+
+
+def set_aside(project: Project, path: Path, why: str) -> None:
+    """Take a file that will never be loaded off the list. It is kept, beside a note of `why`."""
+    folder = path.parent / _SET_ASIDE
+    folder.mkdir(exist_ok=True)
+    target = _free_name(folder, path)
+    _note_of(target).write_text(f"{why}\n", "utf-8")
+    path.replace(target)
     drop_spent_notes(project)
 
 

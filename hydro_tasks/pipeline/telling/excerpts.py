@@ -4,12 +4,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hydro_tasks.reporting.saving import safe_name, save
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store.alerts import site_particulars
 from hydro_tasks.store.database import Store, open_store
 from hydro_tasks.store.service import site_groups
+
+if TYPE_CHECKING:
+    from hydro_tasks.records.report import Report
 
 _NAME = re.compile(r"(site|group)-([^.]*)\.[^.]*(?:\.([^.]+))?\.html")
 
@@ -31,23 +35,37 @@ def of_site(store: Store, campaign: str, site: str, language: str | None) -> Exc
     return Excerpt(campaign, (group,), site, language)
 
 
-def write_excerpt(project: Project, excerpt: Excerpt) -> Path | None:
-    """Gives its page, or None if it would have no sample."""
-    from hydro_tasks.pipeline.telling.reports import boundary_of, language_of, load_report
+def excerpt_report(store: Store, project: Project, excerpt: Excerpt) -> "Report | None":
+    """None if it would have no sample."""
+    from hydro_tasks.pipeline.telling.reports import load_report
+
+    report = load_report(
+        store, project, excerpt.campaign, excerpt.groups, for_workbook=False, site=excerpt.site
+    )
+    return None if report.wells.empty else report
+
+
+def excerpt_page(project: Project, excerpt: Excerpt, report: "Report") -> str:
+    from hydro_tasks.pipeline.telling.reports import boundary_of, language_of
     from hydro_tasks.reporting.campaign import campaign_page, site_page
 
-    with open_store(project.database) as store:
-        report = load_report(
-            store, project, excerpt.campaign, excerpt.groups, for_workbook=False, site=excerpt.site
-        )
-    if report.wells.empty:
-        return None
     t = language_of(project, excerpt.language, report.noun)
-    ending = "" if t.code == language_of(project).code else f".{t.code}"
+    return site_page(t, report) if excerpt.site else campaign_page(t, report, boundary_of(project))
+
+
+def write_excerpt(project: Project, excerpt: Excerpt) -> Path | None:
+    """Gives its page, or None if it would have no sample."""
+    from hydro_tasks.pipeline.telling.reports import language_of
+
+    with open_store(project.database) as store:
+        if (report := excerpt_report(store, project, excerpt)) is None:
+            return None
+    code = language_of(project, excerpt.language).code
+    ending = "" if code == language_of(project).code else f".{code}"
     kind = "site" if excerpt.site else "group"
     folder = project.folder("reports") / f"{kind}s"
     folder.mkdir(exist_ok=True)
-    page = site_page(t, report) if excerpt.site else campaign_page(t, report, boundary_of(project))
+    page = excerpt_page(project, excerpt, report)
     stem = f"{kind}-{safe_name(excerpt.title)}.{safe_name(excerpt.campaign)}"
     return save(folder / f"{stem}{ending}.html", page)
 

@@ -46,7 +46,9 @@ def _queue(store: Store, project: Project, unreachable: Collection[str | None] =
 
 def note_refusal(project: Project, file: str, faults: Sequence[str], digest: str) -> None:
     """The same file is news again if it is refused for another reason."""
-    advice = phrase("refusal.what_to_do"), phrase("refusal.where")
+    advice = [phrase("refusal.what_to_do"), phrase("refusal.where")]
+    if url := project.settings.desk.url:
+        advice.append(phrase("refusal.at_the_desk", url=f"{url}/deliver"))
     what = notice(phrase("refusal.headline", file=file), *faults, "", *advice)
     with open_store(project.database) as store:
         note(store, what, DAY, topic=repr((what, digest)))

@@ -71,8 +71,8 @@ class ReportMail:
             self._attachments[view] = attachment(
                 name, self._pages.pop(view, "") or campaign_page(*parts)
             ) or attachment(name, campaign_page(*parts, with_well_pages=False))
-        sender = self._project.settings.mail.sender
-        message = compose(t, report, news, sender, reader, self._attachments[view])
+        sender, desk_url = self._project.settings.mail.sender, self._project.settings.desk.url
+        message = compose(t, report, news, sender, reader, self._attachments[view], desk_url)
         return str(message["Subject"]), message.as_bytes()
 
     def _queue(self, store: Store, reader: Reader, message: tuple[str, bytes]) -> int:

@@ -1,7 +1,6 @@
 """Gathers a campaign's report from the store, and writes its files."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +17,11 @@ from hydro_tasks.catalog.quantities import CORE_QUANTITIES
 from hydro_tasks.chemistry.ccme import ccme_wqi
 from hydro_tasks.chemistry.water_types import water_type
 from hydro_tasks.pipeline.catalogs import catalog_of
-from hydro_tasks.pipeline.judging.alerts import standards_of, warnings_as_of
+from hydro_tasks.pipeline.judging.alerts import WARNINGS, standards_of, warnings_as_of
 from hydro_tasks.pipeline.judging.clues import clues_of
 from hydro_tasks.pipeline.judging.compliance import table_of_report
 from hydro_tasks.pipeline.loading import refused
+from hydro_tasks.pipeline.staleness import is_current
 from hydro_tasks.progress import console
 from hydro_tasks.records import frames
 from hydro_tasks.records.arrays import Floats, among
@@ -40,7 +40,7 @@ from hydro_tasks.settings.project import Project
 from hydro_tasks.store import alerts as stored_alerts
 from hydro_tasks.store import revisions, screening_section, trends
 from hydro_tasks.store.database import Store
-from hydro_tasks.store.discretion import without_other_sites
+from hydro_tasks.store.discretion import Discretion
 from hydro_tasks.store.models import load_model_card
 from hydro_tasks.store.reports import Scope, is_rated, network_traits
 from hydro_tasks.store.standings import site_standings
@@ -56,6 +56,12 @@ UNDETECTED_FOLDED_FROM = 10
 def language_of(project: Project, code: str | None = None, noun: str = "well") -> Language:
     code = code or project.settings.report.language
     return Language(code, project.root / "translations", catalog_of(project), noun)
+
+
+def noun_of(store: Store, project: Project) -> str:
+    """What the network's sites are called: well or site."""
+    chosen = project.settings.report.call_sites
+    return site_noun(*network_traits(store)) if chosen == "auto" else chosen.removesuffix("s")
 
 
 def boundary_of(project: Project) -> list[Floats]:
@@ -174,11 +180,12 @@ def load_report(
     analytes, undetected = scope.analytes(traced_age, UNDETECTED_FOLDED_FROM)
 
     noted, passed = scope.alerts(), scope.passed()
+    findings, finding_count = scope.findings(MOST_FINDINGS, network_traits(store)[2])
     if groups:
-        discreet = partial(without_other_sites, store, sites=scope.sites())
-        sources, analytes = (discreet(table, ["reason"]) for table in (sources, analytes))
-        noted, passed = (discreet(table, ["acknowledged"]) for table in (noted, passed))
-
+        tables = (sources, analytes, noted, passed, findings)
+        sources, analytes, noted, passed, findings = map(
+            Discretion(store, scope.sites()).table, tables
+        )
     earlier = history[history["campaign"] != campaign]
     alerts = ranked(_with_earlier_values(noted, earlier, qualified, analytes))
     standing = standings(alerts)
@@ -233,7 +240,7 @@ def load_report(
 
     warnings = (
         trends.latest_warnings(store)
-        if is_latest
+        if is_latest and is_current(WARNINGS, store, project)
         else trends.as_if_stored(store, warnings_as_of(store, campaign, settings.alerts, standards))
     )
     of_sites, own_groups = warnings["early_warnings"], set(wells["site_group"].fillna(""))
@@ -241,9 +248,6 @@ def load_report(
         warnings[name][warnings[name]["site_group"].isin(own_groups)]
         for name in ("group_trends", "group_series")
     )
-    types, site_headers, has_ions = network_traits(store)
-    findings, finding_count = scope.findings(MOST_FINDINGS, has_ions)
-    chosen_noun = settings.report.call_sites.removesuffix("s")
     sites = scope.sites() if groups else None
     regulator = (
         table_of_report(store, project, standards, campaign, sites) if for_workbook else None
@@ -251,7 +255,7 @@ def load_report(
     return Report(
         network=settings.network.name,
         synthetic=settings.network.synthetic,
-        noun=site_noun(types, site_headers, has_ions) if chosen_noun == "auto" else chosen_noun,
+        noun=noun_of(store, project),
         is_rated=is_rated(store),
         campaign=campaign,
         is_latest=is_latest,

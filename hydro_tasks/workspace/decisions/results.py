@@ -14,7 +14,8 @@ from hydro_tasks.intake.cells.unit_text import parse_unit
 from hydro_tasks.intake.context import listed
 from hydro_tasks.records.delivery import QUALIFIERS
 from hydro_tasks.records.errors import UserError
-from hydro_tasks.records.terms import Status
+from hydro_tasks.records.phrases import phrase
+from hydro_tasks.records.terms import SampleKind, Status
 from hydro_tasks.store import alerts, decisions, samples
 from hydro_tasks.store.exports import open_questions
 from hydro_tasks.workspace import commands, selection
@@ -62,7 +63,7 @@ def _stored_value(parameter: Parameter, text: str, result: dict[Any, Any]) -> tu
     if cell.mark == COMMA_OR_THOUSANDS or not (
         cell.missing or cell.qualifier or math.isfinite(cell.number)
     ):
-        raise UserError(f'"{text}" is not clear as a value. Write it like 1570.5, "<0.5" or none.')
+        raise UserError(phrase("decision.unclear_value", text=text))
     if (
         not cell.unit
         and bare == text
@@ -70,13 +71,18 @@ def _stored_value(parameter: Parameter, text: str, result: dict[Any, Any]) -> tu
         and (result["factor"], result["shift"]) != (1, 0)
     ):
         raise UserError(
-            f"The lab's file gives this in {result['unit_as_read']}, so say which unit you mean: "
-            f'"{text} {result["unit_as_read"]}" or "{text} {stored_unit(parameter)}".'
+            phrase(
+                "decision.which_unit",
+                text=text,
+                unit=result["unit_as_read"],
+                other_unit=stored_unit(parameter),
+            )
         )
     scale = conversion(parameter, parse_unit(cell.unit) or Unit())
     if scale is None:
-        advice = f"Use {stored_unit(parameter)}" if str(stored_unit(parameter)) else "Give no unit"
-        raise UserError(f"{cell.unit} is not a unit of {parameter.code}. {advice}.")
+        own = str(stored_unit(parameter))
+        code = "decision.wrong_unit" if own else "decision.no_unit"
+        raise UserError(phrase(code, unit=cell.unit, parameter=parameter.code, other_unit=own))
     return cell.number * scale[0] + scale[1], QUALIFIERS[cell.qualifier]
 
 
@@ -119,6 +125,14 @@ def reject(command: commands.Reject, signed: Signed) -> Effect:
     results = _in_force(signed, sample_id, command.parameter, command.cell)
     signed.record("reject", results[CELL])
     return Effect("rejected", {"sample": sample_id, "results": len(results)})
+
+
+def resample(command: commands.Resample, signed: Signed) -> Effect:
+    sample = selection.named_sample(signed.store, command.sample, command.campaign)
+    if sample["kind"] == SampleKind.BLANK:
+        raise UserError(phrase("decision.blank"))
+    signed.record("resample", decisions.sample_places(signed.store, [sample["sample_id"]])[CELL])
+    return Effect("resample", {"site": sample["site"]})
 
 
 def swap(command: commands.SwapColumns, signed: Signed) -> Effect:

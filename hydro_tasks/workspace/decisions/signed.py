@@ -8,6 +8,7 @@ import pandas as pd
 
 from hydro_tasks.pipeline.catalogs import catalog_of
 from hydro_tasks.records.errors import UserError
+from hydro_tasks.records.phrases import phrase
 from hydro_tasks.settings.project import Project
 from hydro_tasks.store.database import Store
 from hydro_tasks.store.decisions import append_decision
@@ -30,14 +31,16 @@ class Signed:
     def __init__(self, store: Store, project: Project, signature: Signature) -> None:
         self.reason, self.by = signature.reason.strip(), (signature.by or "").strip() or _login()
         if not self.reason:
-            raise UserError("Give a reason; it is kept with the decision.")
+            raise UserError(phrase("decision.reason"))
         self.store, self.settings, self.catalog = store, project.settings, catalog_of(project)
-        self.number = 0
+        self.number, self._groups = 0, [group.lower() for group in signature.groups]
 
     def record(self, action: str, lines: pd.DataFrame | dict[str, Any], **details: Any) -> int:
         """`lines` are the things that it is about, in the columns of `decisions`."""
         rows = pd.DataFrame([lines]) if isinstance(lines, dict) else lines
         if details:
             rows = rows.assign(details=json.dumps(details, ensure_ascii=False))
-        self.number = append_decision(self.store, action, self.reason, self.by, rows)
+        if self._groups:
+            rows = rows.assign(decided_within=pd.Series([self._groups] * len(rows), rows.index))
+        self.number = append_decision(self.store, action, self.reason, self.by, rows, self.number)
         return self.number

@@ -10,6 +10,7 @@ from hydro_tasks.catalog.words import name_key, site_key
 from hydro_tasks.intake.context import listed
 from hydro_tasks.intake.texts import tidy
 from hydro_tasks.records.errors import UserError
+from hydro_tasks.records.phrases import phrase
 from hydro_tasks.records.terms import SampleKind
 from hydro_tasks.store import decisions
 from hydro_tasks.store.database import Store
@@ -23,15 +24,12 @@ def _free_name(store: Store, name: str, owner: str | None = None) -> str:
     """A name that no site but the `owner` has, or has had."""
     name, names = tidy(name), decisions.site_names(store).query("rank < 3")
     if not site_key(name):
-        raise UserError("A site's name cannot be empty.")
+        raise UserError(phrase("decision.no_name"))
     taken = names["site"][
         (names["name"].map(site_key) == site_key(name)) & (names["site"] != owner)
     ]
     if len(taken):
-        raise UserError(
-            f'"{name}" is a name of the site {taken.iloc[0]}. Choose another or, if they are one '
-            "well, use wellwatch merge or wellwatch move."
-        )
+        raise UserError(phrase("decision.name_taken", name=name, site=taken.iloc[0]))
     return name
 
 
@@ -47,12 +45,9 @@ def merge(command: commands.Merge, signed: Signed) -> Effect:
         selection.named_site(signed.store, given) for given in (command.site, command.into)
     )
     if one == other:
-        raise UserError(f"Both names are the site {one.site} already.")
+        raise UserError(phrase("decision.same_site", site=one.site))
     if other.retired and not one.retired:
-        raise UserError(
-            f"{other.site} is retired, and would take {one.site} out of the headline. Merge them "
-            "the other way round, or undo the retirement first."
-        )
+        raise UserError(phrase("decision.into_retired", site=one.site, into=other.site))
     signed.record("merge", {"site_id": one.site_id}, into=other.site_id)
     return Effect("merged", {"site": one.site, "into": other.site})
 
@@ -119,9 +114,7 @@ def move(command: commands.Move, signed: Signed) -> Effect:
         lines = lines.assign(site_id=site_id)
     if command.day is not None:
         if command.day > date.today():
-            raise UserError(
-                f"{command.day} is in the future. Give the day on which the sample was taken."
-            )
+            raise UserError(phrase("decision.future", day=command.day))
         details["sampled_on"] = command.day.isoformat()
     if command.point is not None:
         there = decisions.sample_list(store, site=site)

@@ -1,0 +1,1 @@
+"""The web pages: they parse a form, call the workspace, and show what it gives."""

@@ -1,0 +1,80 @@
+"""Changes `wellwatch.toml` as a person would, leaving its comments and the rest as they are."""
+
+import shutil
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import tomlkit
+from pydantic import TypeAdapter
+
+from hydro_tasks.pipeline import liveness
+from hydro_tasks.pipeline.catalogs import catalog_of
+from hydro_tasks.pipeline.staleness import digest
+from hydro_tasks.records.errors import Conflict
+from hydro_tasks.records.phrases import phrase
+from hydro_tasks.reporting.saving import saving
+from hydro_tasks.settings.project import SETTINGS_FILE, Project, Settings, parsed
+from hydro_tasks.workspace.access import writing
+
+Name = tuple[str, str]  # a section, and a setting in it
+
+
+def version(settings: Settings) -> str:
+    """Changes with any setting, but not with a comment."""
+    return digest(settings.model_dump_json())
+
+
+def _inline(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    table = tomlkit.inline_table()
+    table.update(value)
+    return table
+
+
+def _put(section: Any, key: str, value: Any, meaning: Callable[[Any], Any]) -> None:
+    """Of a list or a table, only what differs is touched, since any entry can have a comment."""
+    written = section.get(key)
+    if written is not None and isinstance(value, list):
+        wanted = {repr(meaning([entry])): entry for entry in value}
+        has = [repr(meaning([entry])) for entry in written.unwrap()]
+        for place in reversed([n for n, entry in enumerate(has) if entry not in wanted]):
+            del written[place]
+        is_inline = isinstance(written, tomlkit.items.Array)
+        for entry in (entry for said, entry in wanted.items() if said not in has):
+            written.append(_inline(entry) if is_inline else entry)
+    elif written is not None and isinstance(value, dict):
+        for gone in written.keys() - value.keys():
+            del written[gone]
+        written.update({name: own for name, own in value.items() if written.get(name) != own})
+    elif isinstance(value, list):
+        section[key] = tomlkit.array()
+        section[key].extend(map(_inline, value))
+    else:
+        section[key] = _inline(value)
+
+
+def change_settings(project: Project, changes: Mapping[Name, Any], seen_version: str) -> None:
+    """Nothing is written unless the project works with it. Samples and alerts follow at once."""
+    path = project.root / SETTINGS_FILE
+    with liveness.lock(project, "settings"):
+        text = path.read_bytes().decode("utf-8-sig")
+        if version(before := parsed(text)) != seen_version:
+            raise Conflict(phrase("decision.settings_meanwhile"))
+        document = tomlkit.parse(text)
+        for (name, key), value in changes.items():
+            section = getattr(before, name)
+            # This names the setting that is wrong, which checking one entry of it would not.
+            now = getattr(getattr(parsed(tomlkit.dumps({name: {key: value}})), name), key)
+            if now != getattr(section, key):
+                meaning = TypeAdapter(type(section).model_fields[key].rebuild_annotation())
+                if name not in document:
+                    document[name] = tomlkit.table()
+                _put(document[name], key, value, meaning.validate_python)
+        changed = Project(project.root, parsed(text := tomlkit.dumps(document)))
+        catalog_of(changed)
+        with saving(path.resolve()) as file:
+            file.write(text.encode())
+            shutil.copymode(path, file.name)
+    with writing(changed):
+        pass
