@@ -1,4 +1,4 @@
-"""The time of a correction, and of a page while the store is held, against the targets.
+"""The time of a correction, against the targets.
 
     python -m benchmarks.decisions [--wells N] [--keep FOLDER] [--telangana FILE...]
 
@@ -8,13 +8,10 @@ FOLDER keeps the synthetic project of 50 campaigns, which later runs use again.
 import argparse
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import timeit
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 from benchmarks.scale import Rows, print_table, target
@@ -22,7 +19,6 @@ from benchmarks.scale_costs import compile_package, measure, step
 from hydro_tasks.pipeline.loading.deliveries import record_files
 from hydro_tasks.records.delivery import Options
 from hydro_tasks.settings.project import Project
-from hydro_tasks.workspace import pages
 from hydro_tasks.workspace.access import reading, writing
 from hydro_tasks.workspace.commands import Correct, Signature
 from hydro_tasks.workspace.deciding import decide
@@ -30,13 +26,6 @@ from hydro_tasks.workspace.deciding import decide
 _REPEATS = 5
 # A few timings would all fall into the slow spell that follows copying the large store.
 _IMPORTS_TIMED = 31
-_HOLD = """
-import pathlib, sys
-from hydro_tasks.settings.project import Project
-from hydro_tasks.workspace.access import writing
-with writing(Project.load(pathlib.Path(sys.argv[1]))):
-    print(flush=True), sys.stdin.read()
-"""
 
 
 def _built(root: Path, files: list[Path], options: Options) -> Project:
@@ -75,14 +64,6 @@ def _correction_s(project: Project) -> float:
     return _median_s(lambda: decide(project, next(commands), Signature("Timing", "benchmark")))
 
 
-@contextmanager
-def _held_by_another(project: Project) -> Iterator[None]:
-    command = [sys.executable, "-c", _HOLD, str(project.root)]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
-        assert writer.stdout and writer.stdout.readline(), "the writer stopped"
-        yield
-
-
 def _rows(folder: Path, asked: argparse.Namespace) -> Rows:
     built = _synthetic(asked.keep or folder, asked.wells)
     large = Project.load(shutil.copytree(built.root, folder / "copy"))
@@ -92,13 +73,7 @@ def _rows(folder: Path, asked: argparse.Namespace) -> Rows:
     if asked.telangana:
         real = _built(folder / "Telangana", asked.telangana, Options(maps=("sno=site",)))
         yield target("A correction, Telangana / the imports", _correction_s(real), imports_s, 1)
-    with _held_by_another(large):
-        sites = _latest(large, "site")
-        page_s = _median_s(lambda: pages.site_page(large, next(sites)))
-        queue_s = _median_s(partial(pages.review_queue, large))
     yield target("A correction, 50 campaigns / the imports", _correction_s(large), imports_s, 4)
-    yield target("A well's page, with the store held / the imports", page_s, imports_s, 0.25)
-    yield target("The review queue, the same", queue_s, imports_s, 0.25)
 
 
 def main() -> None:

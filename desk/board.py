@@ -1,16 +1,19 @@
 """The latest report, worded once for all the pages that show a part of it."""
 
 import time
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
+import pandas as pd
 from markupsafe import Markup
 
 from hydro_tasks.catalog.words import plain
 from hydro_tasks.pipeline.telling.reports import boundary_of, load_report
 from hydro_tasks.records.report import HEADLINE_WELLS, Report
 from hydro_tasks.records.review import Groups, Site
-from hydro_tasks.records.terms import Standing, State
+from hydro_tasks.records.terms import Level, Standing, State
 from hydro_tasks.reporting import doubts, summary, wording
 from hydro_tasks.reporting.language import Language
 from hydro_tasks.reporting.map_views import overall_standings
@@ -32,53 +35,55 @@ class Well:
     searched: str  # all that it can be found by, in plain letters
     position: int | None = None  # in the report, unless it has no sample
     standing: str = Standing.UNTESTED
-    state: str = ""
-    is_news: bool = False
+    news: str = ""  # new or worsened
     causes: str = ""
     last_campaign: str = ""
     open_parameters: tuple[str, ...] = ()  # whose alerts nobody has acknowledged
 
 
-def _searched(site: Site, causes: str = "") -> str:
-    return plain(f"{site.site} {site.site_name} {site.site_group} {causes}")
+def _searched(site: Site, *more: str) -> str:
+    return plain(" ".join([site.site, site.site_name, site.site_group, *more]))
+
+
+def _lists_by_site(alerts: pd.DataFrame, column: str) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for site, value in alerts[["site", column]].drop_duplicates().to_numpy(object).tolist():
+        found[site].append(value)
+    return dict(found)
+
+
+def _news(alerts: pd.DataFrame) -> dict[str, str]:
+    """Whether a site's alerts for action were new or worse when it was last sampled.
+
+    They stay news until its next sample, though another well's may begin a new campaign.
+    """
+    raised = alerts[alerts["level"].eq(Level.ACT) & alerts["raised_in"].eq(alerts["measured_in"])]
+    is_new = raised["opened_in"].eq(raised["measured_in"]).groupby(raised["site"]).any()
+    return {str(site): State.NEW if own else State.WORSENED for site, own in is_new.items()}
 
 
 def _wells(t: Language, report: Report, sites: dict[str, Site]) -> list[Well]:
     labels, causes = wording.site_labels(report.wells), summary.causes_by_site(t, report)
     alerts = report.alerts[report.alerts["state"] != State.CLEARED]
-    is_open, alerted = (
-        alerts["acknowledged"].isna() & ~alerts["retired"],
-        dict[str, dict[str, bool]](),
+    unseen = alerts[alerts["acknowledged"].isna() & ~alerts["retired"]]
+    alerted, to_acknowledge = (_lists_by_site(own, "parameter") for own in (alerts, unseen))
+    name_of, news = cache(t.parameter), _news(unseen)
+    rows = zip(
+        report.wells.index, overall_standings(report), report.wells["last_campaign"], strict=True
     )
-    for site, code, unseen in zip(
-        alerts["site"].tolist(), alerts["parameter"].tolist(), is_open.tolist(), strict=True
-    ):
-        own = alerted.setdefault(site, {})
-        own[code] = unseen or own.get(code, False)
-    names = {code: t.parameter(code) for code in alerts["parameter"].unique()}
-    table = report.wells.assign(
-        standing=overall_standings(report), state=report.wells["state"].fillna("")
-    )
-    columns = table[["standing", "state", "needs_action", "is_news", "last_campaign"]]
     return [
         Well(
             sites[site],
             labels[site],
-            _searched(
-                sites[site],
-                " ".join([causes.get(site, ""), *(names[c] for c in alerted.get(site, ()))]),
-            ),
+            _searched(sites[site], causes.get(site, ""), *map(name_of, alerted.get(site, ()))),
             position,
             standing,
-            state,
-            needs_action and is_news,
+            news.get(site, ""),
             causes.get(site, ""),
             last_campaign,
-            tuple(code for code, unseen in alerted.get(site, {}).items() if unseen),
+            tuple(to_acknowledge.get(site, ())),
         )
-        for position, (site, standing, state, needs_action, is_news, last_campaign) in enumerate(
-            columns.itertuples(name=None)
-        )
+        for position, (site, standing, last_campaign) in enumerate(rows)
     ]
 
 
@@ -122,7 +127,7 @@ class Board:
         self.by_id = {well.site.site_id: well for well in self.wells}
         self.by_site = {well.site.site: well for well in self.wells}
         self.by_name = [self.by_site[site] for site in sites]
-        self.news = sum(well.is_news for well in self.wells)
+        self.news = sum(bool(well.news) for well in self.wells)
         self.built_in_s = time.monotonic() - began
 
     def _word(self, view: View, t: Language, report: Report, sites: dict[str, Site]) -> None:

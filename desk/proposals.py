@@ -7,7 +7,6 @@ from hydro_tasks.catalog.parameters import CORE_PARAMETERS
 from hydro_tasks.records.delivery import Options
 from hydro_tasks.records.proposal import Column, Question
 from hydro_tasks.records.review import OF_OTHER_SITES, Finding
-from hydro_tasks.records.terms import Level, State
 from hydro_tasks.reporting import wording as of_alerts
 from hydro_tasks.reporting.language import Language
 from hydro_tasks.reporting.quality_section import worder
@@ -15,7 +14,7 @@ from hydro_tasks.workspace.trials import Trial
 
 from . import wording
 
-_QUESTIONS_SHOWN, _ALERTS_SHOWN, _NAMES_LISTED = 20, 100, 8
+_QUESTIONS_SHOWN, _ALERTS_SHOWN, _NAMES_LISTED = 20, 100, 5
 _NO_CHOICE = ("unknown", "unknown_analyte")
 
 
@@ -55,7 +54,7 @@ class Shown:
         self.notes = [worder(t)(n.code, n.arguments) for n in proposal.notes] if proposal else []
         self.findings: dict[str | None, list[Finding]] = defaultdict(list)
         self.alerts: list[tuple[of_alerts.Row, str]] = []
-        self.more_alerts = self.sites_to_act_on = 0
+        self.more_alerts = 0
         self.unjudged: list[str] = []
         self.new_sites: list[str] = []
         if found is None:
@@ -69,8 +68,6 @@ class Shown:
         rows = of_alerts.rows_of(alerts.head(_ALERTS_SHOWN))
         self.alerts = [(alert, of_alerts.alert_fact(t, alert)) for alert in rows]
         self.more_alerts = len(alerts) - len(self.alerts)
-        is_act = alerts["level"].eq(Level.ACT) & alerts["state"].ne(State.CLEARED)
-        self.sites_to_act_on = alerts["site"][is_act].nunique()
         self.unjudged = self._doubts(found.unjudged)
         sampled = {site for campaign in found.campaigns for site in campaign["wells"] or ()}
         self.new_sites = sorted(sampled.difference(known_sites))

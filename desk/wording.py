@@ -1,6 +1,7 @@
 """Words the things that several pages show."""
 
 import json
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
@@ -55,3 +56,8 @@ def moment(t: Language, at: datetime | float, zone: str) -> str:
     exact = at.replace(tzinfo=UTC) if isinstance(at, datetime) else datetime.fromtimestamp(at, UTC)
     local = exact.astimezone(ZoneInfo(zone))
     return f"{t.date(local.date())} {format_time(local.time(), 'HH:mm', locale=t.locale)}"
+
+
+def short(as_written: str) -> str:
+    """A cell's text. A figure that a formula left with many decimals is cut, as a sheet does."""
+    return re.sub(r"^(-?0*[.,]0*\d{4}|-?[1-9]\d*[.,]\d{4})\d{3,}$", r"\1…", as_written)[:60]

@@ -44,6 +44,13 @@ def _chosen_list(visit: Visit) -> str:
     return name if (name := visit.text("list")) in LISTS else LISTS[0]
 
 
+def _matching(visit: Visit) -> list[Doubtful]:
+    found, check = review.listed(visit.view, visit.groups, _chosen_list(visit)), visit.text("check")
+    matching = [sample for sample in found if sample.checks[0] == check] if check else found
+    # A page whose filter has been worked off shows the rest. A form never reaches beyond it.
+    return matching or (found if visit.form is None else [])
+
+
 def _gist(findings: list[Finding]) -> list[Finding]:
     """The gravest finding, and its likely cause."""
     return [f for place, f in enumerate(findings) if not place or f.check.startswith("likely")]
@@ -52,7 +59,7 @@ def _gist(findings: list[Finding]) -> list[Finding]:
 @get("/review", Role.READER)
 def queue(visit: Visit) -> Response:
     view, groups, name = visit.view, visit.groups, _chosen_list(visit)
-    shown, foot = visit.paged(review.listed(visit.view, visit.groups, name))
+    shown, foot = visit.paged(_matching(visit))
     in_force = {f["file"]: f["file_id"] for f in reversed(view.asked(files)) if f["in_force"]}
     return visit.page(
         "review",
@@ -61,6 +68,8 @@ def queue(visit: Visit) -> Response:
         rows=[(sample, _gist(review.findings_of(view, sample, groups))) for sample in shown],
         has_remedies=any(check in review.SLIPS for sample in shown for check in sample.checks),
         foot=foot,
+        causes=review.causes(view, groups, name),
+        parameters=[(code, visit.t.parameter(code)) for code in review.COMPARED],
         columns=[(f, in_force.get(f.file or "")) for f in review.column_findings(view, groups)],
         sites=offered_sites(visit),
     )
@@ -73,6 +82,7 @@ def _balance(visit: Visit, found: Evidence, remedy: review.Remedy | None) -> dic
     widest = max(sum(side.values()) for side in sides)
     values = remedy.values if remedy else {}
     return {
+        "ec_from_ions_us_cm": review.ec_from_ions_us_cm(found.sample),
         "ended": [
             over
             for over in found.exceedances
@@ -82,6 +92,17 @@ def _balance(visit: Visit, found: Evidence, remedy: review.Remedy | None) -> dic
         "sides": [[(c, v, 100 * v / widest) for c, v in side.items()] for side in sides],
         "balance_after_pct": review.balance_with_pct(found.sample, values),
     }
+
+
+def _suspects(found: Evidence) -> list[Row]:
+    """The results that the findings point at. Balanced ions that miss the EC point at that."""
+    cells = {(finding.file, finding.cell) for finding in found.findings}
+    checks = {finding.check for finding in found.findings}
+    blames_ec = "ion_sum_against_ec" in checks and "ion_balance" not in checks
+    named = [r for r in found.results if (r["file"], r["cell"]) in cells]
+    return [
+        r for r in found.results if blames_ec and r["parameter"] == "ec" and r not in named
+    ] + named
 
 
 @get("/review/sample", Role.READER)
@@ -108,7 +129,8 @@ def sample(visit: Visit) -> Response:
             for c, column in columns.items()
             if any(o[column] is not None for o in found.others)
         },
-        pointed_at={(finding.file, finding.cell) for finding in found.findings},
+        suspects=_suspects(found),
+        short=wording.short,
         decisions=entries(
             visit, [d for d in decided if any(n.sample_id == sample_id for n in d.lines)]
         ),
@@ -142,7 +164,10 @@ def _commands(visit: Visit, action: str, ids: list[str]) -> tuple[list[Command],
         case "resample":
             return [commands.Resample(one) for one in ids], []
         case "reject" if not visit.exact("result_to_reject"):
-            return [commands.Reject(one) for one in ids], []
+            code = visit.text("parameter") or None
+            if code and code not in review.COMPARED:
+                raise NotFound
+            return [commands.Reject(one, code) for one in ids], []
         case "reject" | "correct" if len(ids) == 1:
             return [_on_result(visit, first, action)], []
         case "move":
@@ -193,11 +218,11 @@ def decide_on_samples(visit: Visit) -> Done:
     if not visit.text("one_at_a_time"):
         return Done(visit.back, notice)
     now = _places(visit)
+    if visit.text("action") in ("remedy", "correct") or visit.exact("result_to_reject"):
+        status = review.evidence(visit.view, ids[0], visit.groups).sample["status"]
+        notice = replace(notice, text=f"{notice.text} {t(f'desk.review.now.{status}')}")
     if name and now.get(ids[0], ("",))[0] == name:
-        return Done(
-            sample_link(ids[0]),
-            replace(notice, text=f"{notice.text} {t(f'desk.review.still.{name}')}"),
-        )
+        return Done(sample_link(ids[0]), notice)
     if upcoming := next((one for one in following if now.get(one, ("",))[0] == name), None):
         return Done(sample_link(upcoming), notice)
     site = visit.view.sites(visit.groups).get(sites[0])

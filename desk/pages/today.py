@@ -1,5 +1,6 @@
 """The verdict, what waits for this person, and the run that is under way."""
 
+from dataclasses import replace
 from datetime import UTC
 from typing import Any
 
@@ -13,7 +14,7 @@ from hydro_tasks.workspace import review, uploads
 from ..routing import get, post
 from ..visit import Done, Visit
 
-STEPS = ("read", "judge", "train", "screen", "report", "tables", "send", "renew")
+STEPS = ("read", "judge", "train", "screen", "report", "send", "renew")
 _REFRESH_S = 5
 
 
@@ -24,7 +25,8 @@ def run_values(visit: Visit) -> dict[str, Any]:
     has_failed = not run and last is not None and last.outcome in ("failed", "crashed")
     faults = last.faults if last and has_failed and visit.may_edit and not visit.groups else []
     return {
-        "run": run,
+        # The tables are for Prefect's UI, and mean nothing here.
+        "run": replace(run, step="send") if run and run.step == "tables" else run,
         "last_run": last,
         "has_failed": has_failed,
         "run_faults": [fault.replace(f"{project.root}/", "") for fault in faults],

@@ -26,7 +26,7 @@ USES = (
 _MOST_OFFERED, _DECISIONS_SHOWN = 1000, 10
 _SHOWN: dict[str, Callable[[Well], bool]] = {
     "act": lambda well: well.standing in (Standing.HEALTH, Standing.ACT),
-    "news": lambda well: well.is_news,
+    "news": lambda well: bool(well.news),
     "unjudged": lambda well: well.standing == Standing.UNJUDGED,
     "note": lambda well: well.standing == Standing.NOTE,
     "clear": lambda well: well.standing == Standing.CLEAR,

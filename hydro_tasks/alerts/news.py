@@ -21,8 +21,12 @@ MOST_NAMED_AT_FIRST = 2_000
 
 
 def campaign_sizes(report: Report) -> dict[str, list[int]]:
-    """How many sites were sampled and rated in each campaign: more of either is news."""
-    return {str(c): n.tolist() for c, n in report.campaigns[["sampled", "rated"]].iterrows()}
+    """How many sites each campaign has sampled and rated. It is news when either grows.
+
+    Readings that come well by well do not count, or a day in the field would be dozens of mails.
+    """
+    counts = report.campaigns.assign(sampled=lambda own: own["sampled"] - own["spot_read"])
+    return {str(c): n.tolist() for c, n in counts[["sampled", "rated"]].iterrows()}
 
 
 def warning_keys(report: Report) -> "pd.Series[str]":

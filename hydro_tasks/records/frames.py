@@ -125,7 +125,7 @@ WELLS = Columns(
 Wells = Annotated["pd.DataFrame", WELLS]
 _CAMPAIGNS = Columns(
     key="campaign", day="dated_on",
-    whole="sampled rated unrated flagged held severe high moderate low none",
+    whole="sampled spot_read rated unrated flagged held severe high moderate low none",
 )  # fmt: skip
 SitesByCampaign = Annotated["pd.DataFrame", _CAMPAIGNS]
 # The sites of each `Standing` are counted only in the campaigns that are charted.

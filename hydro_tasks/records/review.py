@@ -90,4 +90,5 @@ class Consequences:
     samples: list[Row]  # the first of them, the held ones before the others
     findings: list[Finding]  # of those
     alerts: "pd.DataFrame"  # that they raise, carry on or clear, the gravest first
+    sites_to_act_on: int  # where such an alert for action stays open
     unjudged: list[tuple[str, str, str]]  # reason, parameter and site

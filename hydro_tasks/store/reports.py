@@ -83,6 +83,7 @@ class Scope:
         return self.store.frame(
             f"""
             SELECT campaign, dated_on, count(site) AS sampled,
+                count(*) FILTER (sample_id IN (FROM derived.spot_readings)) AS spot_read,
                 count(iwqi_hazard) FILTER (is_sound) AS rated, sampled - rated AS unrated,
                 count(*) FILTER (status = 'flagged') AS flagged,
                 count(*) FILTER (status = 'held') AS held, {classes}

@@ -53,4 +53,9 @@ def consequences(store: Store, file_id: int) -> Consequences:
         WHERE campaign = measured_in AND level = 'act' ORDER BY ALL""",
         file=file_id,
     )
-    return Consequences(campaigns, samples, [Finding(*row) for row in findings], alerts, unjudged)
+    [(to_act_on,)] = store.rows(
+        f"SELECT count(DISTINCT site) FROM derived.open_alerts {own} WHERE level = 'act'",
+        file=file_id,
+    )
+    found = [Finding(*row) for row in findings]
+    return Consequences(campaigns, samples, found, alerts, to_act_on, unjudged)

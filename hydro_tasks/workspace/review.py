@@ -4,6 +4,7 @@ Each query takes the groups that its asker is limited to, and gives nothing of a
 """
 
 import json
+from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
@@ -72,6 +73,12 @@ def listed(view: View, groups: Groups, name: str) -> list[Doubtful]:
     return view.kept(
         ("list", groups, name), lambda: [s for s in queue(view, groups) if s.list == name]
     )
+
+
+def causes(view: View, groups: Groups, name: str) -> Counter[str]:
+    """The samples of a list, counted by their gravest check."""
+    found = listed(view, groups, name)
+    return view.kept(("causes", groups, name), lambda: Counter(s.checks[0] for s in found))
 
 
 def counts(view: View, groups: Groups) -> dict[str, int]:
@@ -185,6 +192,12 @@ def ions_meq_l(sample: Row) -> dict[str, float]:
         if (mg_l := sample[parameter.column]) is not None:
             found[code] = (1 if is_cation else -1) * mg_l / parameter.mg_per_meq
     return found
+
+
+def ec_from_ions_us_cm(sample: Row) -> float:
+    """The conductivity at which the check against the ions gives 1, to two figures."""
+    cations, anions = (np.array([sample[name]], float) for name in _SUMS[:2])
+    return float(f"{ions.ion_sum_to_ec(cations, anions, np.ones(1))[0]:.2g}")
 
 
 def balance_with_pct(sample: Row, values: dict[str, float]) -> float | None:

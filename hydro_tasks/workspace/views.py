@@ -23,7 +23,7 @@ from hydro_tasks.store import snapshots
 from hydro_tasks.store import views as stored
 from hydro_tasks.store.database import Store
 from hydro_tasks.store.discretion import Discretion
-from hydro_tasks.workspace.access import has_writer, reading
+from hydro_tasks.workspace.access import has_writer, reading, writing
 
 Kept = TypeVar("Kept")
 _NUMBERS = count(1)
@@ -127,7 +127,10 @@ class Views:
     def __init__(self, root: Path) -> None:
         self._root, self._lock = root, Lock()
         self._files = _own_files(root)
-        self._view = View(Project.load(root))
+        if not has_writer(project := Project.load(root)):
+            with writing(project):  # Or each reader would build what is stale in a copy of its own.
+                pass
+        self._view = View(project)
         self._stamp: object = None
         self.fault: str | None = None  # why the view may be out of date
 

@@ -150,3 +150,15 @@ JOIN derived.series USING (series_id)
 JOIN derived.samples USING (sample_id)
 JOIN raw_sheets
     ON (raw_sheets.delivery_id, raw_sheets.sheet_no) = (series.delivery_id, series.sheet_no);
+
+-- The samples that are nothing but field readings, each delivered by itself from its well.
+CREATE VIEW derived.spot_readings AS
+WITH alone AS (
+    SELECT delivery_id FROM raw_records SEMI JOIN (
+        SELECT delivery_id FROM derived.series GROUP BY ALL HAVING bool_and(origin = 'field')
+    ) USING (delivery_id)
+    GROUP BY ALL HAVING count(*) = 1
+)
+SELECT sample_id FROM derived.record_samples
+SEMI JOIN (FROM derived.record_samples SEMI JOIN alone USING (delivery_id)) USING (sample_id)
+GROUP BY ALL HAVING bool_and(delivery_id IN (FROM alone));

@@ -10,12 +10,13 @@ import pytest
 
 from hydro_tasks.records.delivery import Options
 from hydro_tasks.store import database
+from hydro_tasks.workspace import review
 from hydro_tasks.workspace.commands import Correct, Signature
 from hydro_tasks.workspace.deciding import decide
 from hydro_tasks.workspace.exports import Export, export
-from hydro_tasks.workspace.pages import review_queue, site_page
 from hydro_tasks.workspace.preview import preview
 from hydro_tasks.workspace.status import status_of
+from hydro_tasks.workspace.views import Views
 from tests.network import Network
 
 pytestmark = pytest.mark.slow
@@ -65,12 +66,10 @@ def test_readers_see_the_last_published_state_while_another_process_writes(netwo
     with another_writer(project):
         assert nitrate_alerts(project) == [["Orchard", 64]]
         assert status_of(project).stored.held_samples == ["Mill@2024-05/2024-05-14"]
-        page, queue = site_page(project, "orchard"), review_queue(project)
+        view = Views(project.root).current()
         assert len(preview([project.root / "sent" / "1.csv"], Options(), project).samples) == 2
-    assert page.results.set_index("parameter")["value"]["no3"] == 64
-    assert set(page.alerts["site"]) == {"Orchard"}
-    assert (queue.total, list(queue.samples["site"])) == (1, ["Mill"])
-    assert "ion_balance" in set(queue.findings["check"])
+    [held] = review.listed(view, (), "held")
+    assert (held.site, held.checks[0]) == ("Mill", "ion_balance")
 
 
 def test_a_changed_setting_shows_at_once_and_the_store_is_left_as_it_was(network):
