@@ -141,7 +141,7 @@ def _made_on_request(person: Browser) -> dict[str, float]:
     site, site_id, _ = person.wells[0]
     paths = {
         "An owner's sheet": f"/wells/{site_id}/sheet",
-        "One well's compliance table": f"/tables?{urlencode({'table': 'compliance', 'site': site})}",
+        "A well's compliance": f"/tables?{urlencode({'table': 'compliance', 'site': site})}",
         "A plan": "/plan?budget=500",
     }
     return {name: person.time_of_s(path) for name, path in paths.items()}
@@ -158,9 +158,7 @@ def _measure(built: Path, file: Path, copy: Path, pause_s: float, imports_s: flo
         times = _during_a_run(project, file, people, pause_s)
         run_s, slow = time.perf_counter() - began, _made_on_request(people[-1])
     every = [one for own in times.values() for one in own]
-    print(
-        f"A pause of {pause_s:g} s between pages: {len(every):,} pages in a run of {run_s:.0f} s.\n"
-    )
+    print(f"Pauses of {pause_s:g} s: {len(every):,} pages in a run of {run_s:.0f} s.\n")
     rows = [
         target(name, _slowest_of_95_pct_s(own), imports_s, 0.5)
         for name, own in {"**All pages**": every, **dict(sorted(times.items()))}.items()

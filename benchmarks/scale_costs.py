@@ -56,7 +56,7 @@ def _once(command: list[str]) -> Cost:
 
 def compile_package() -> None:
     """As pip does on installing, and has done for the libraries. A checkout may lack bytecode."""
-    for package in ("hydro_tasks", "hydro_tasks.flows"):
+    for package in ("hydro_tasks", "hydro_tasks.flows", "hydro_tasks.desk"):
         compileall.compile_dir(str(files(package)), quiet=1)
 
 

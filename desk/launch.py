@@ -61,11 +61,16 @@ def beside_serve(project: Project, say: Say) -> Iterator[str]:
 
     def keep_alive() -> None:
         nonlocal child
+        last_said = ""
         while not stopped.wait(_RESTART_S):
-            if child.process.poll() is not None:
-                with suppress(UserError, OSError):
-                    child = _Child(project, is_visited=False)
-                    say(f"The desk had ended, and is at {child.address} again.")
+            if child.process.poll() is None:
+                continue
+            try:
+                child, last_said = _Child(project, is_visited=False), ""
+                say(f"The desk had ended, and is at {child.address} again.")
+            except (UserError, OSError) as error:
+                if last_said != (last_said := f"Error: the desk has ended. {error}"):
+                    say(last_said)
 
     say(f"The desk is at {child.address}.")
     if not is_visited:

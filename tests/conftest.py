@@ -21,6 +21,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 _LONGEST_FIRST = (
     "test_stories",
     "test_serve",
+    "test_in_a_browser",
     "test_main_job",
     "test_install",
     "test_faults",

@@ -11,12 +11,13 @@ from hydro_tasks.intake.cells.numbers import read_cell
 from hydro_tasks.records.errors import Conflict, NotFound
 from hydro_tasks.records.people import Role
 from hydro_tasks.records.phrases import phrase
-from hydro_tasks.records.review import Evidence, Finding
+from hydro_tasks.records.review import Doubtful, Evidence, Finding, Row
 from hydro_tasks.store.views import files
 from hydro_tasks.workspace import commands, review
 from hydro_tasks.workspace.commands import Command
 from hydro_tasks.workspace.review import LISTS
 
+from .. import wording
 from ..deciding import decide
 from ..routing import get, post
 from ..visit import Done, Visit, link, required
@@ -203,9 +204,7 @@ def decide_on_samples(visit: Visit) -> Done:
     if visit.text("every"):
         if visit.seen != visit.view.seen:  # The list may have samples that its page had not.
             raise Conflict(phrase("decision.changed_meanwhile"))
-        ids = [
-            one.sample_id for one in review.listed(visit.view, visit.groups, _chosen_list(visit))
-        ]
+        ids = [one.sample_id for one in _matching(visit)]
     if not ids:
         raise visit.fault("no_sample")
     sites = [_place(visit, one).site for one in ids]

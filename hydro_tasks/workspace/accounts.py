@@ -222,10 +222,21 @@ class Accounts:
                 self._drop_links(links, spent)
         return account
 
-    def start_afresh(self) -> None:
-        """End every session and link, as a restore must."""
+    def restore(self, saved: Path) -> None:
+        """Take in a backup's accounts, if it has any, and end every session and link.
+
+        Today's accounts outrank them, or a restore would bring back a password that was changed
+        for good reason. Likewise, one that has been removed since comes back with no password.
+        """
         with self._lock:
+            try:
+                current = _read(self._file, _ACCOUNTS) if self._file.exists() else None
+            except UserError:
+                current = None
+            accounts = _read(saved, _ACCOUNTS)
+            if current is not None:
+                accounts = {key: Account(one.person) for key, one in accounts.items()} | current
+            if accounts:
+                save(self._file, _ACCOUNTS.dump_json(accounts, indent=2), is_private=True)
             self._links.unlink(missing_ok=True)
             save(self._era, secrets.token_hex())
-            if self._file.exists():
-                self._file.chmod(0o600)

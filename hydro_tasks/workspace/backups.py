@@ -153,14 +153,14 @@ def restore(root: Path, file: Path) -> Restored:
             kept = _keep_replaced(project)
             for mail_id, message in in_doubt:
                 write_to_outbox(project, mail_id, "restored", message)
+            Accounts(project.root).restore(scratch / ACCOUNTS_FILE)
             for path in sorted(scratch.rglob("*")):
-                if path.is_file() and path != staged:
+                if path.is_file() and path not in (staged, scratch / ACCOUNTS_FILE):
                     target = project.root / path.relative_to(scratch)
                     target.parent.mkdir(parents=True, exist_ok=True)
                     shutil.move(path, target)
             database.log_of(project.database).unlink(missing_ok=True)
             staged.replace(project.database)
-        Accounts(project.root).start_afresh()
         snapshots.publish(project.database)
         project.folder("inbox")
     return Restored(project.root, kept, len(in_doubt))
