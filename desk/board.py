@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -21,6 +22,7 @@ from hydro_tasks.reporting.network_section import network_values
 from hydro_tasks.reporting.pages import render
 from hydro_tasks.reporting.well_pages import WellPages
 from hydro_tasks.store.alerts import campaign_names
+from hydro_tasks.store.views import kept_plan
 from hydro_tasks.workspace.views import View
 
 _NAMES_LISTED = 8
@@ -39,6 +41,15 @@ class Well:
     causes: str = ""
     last_campaign: str = ""
     open_parameters: tuple[str, ...] = ()  # whose alerts nobody has acknowledged
+
+
+_LISTS: dict[str, Callable[[Well], bool]] = {
+    "act": lambda well: well.standing in (Standing.HEALTH, Standing.ACT),
+    "news": lambda well: bool(well.news),
+    "unjudged": lambda well: well.standing == Standing.UNJUDGED,
+    "note": lambda well: well.standing == Standing.NOTE,
+    "clear": lambda well: well.standing == Standing.CLEAR,
+}
 
 
 def _searched(site: Site, *more: str) -> str:
@@ -126,8 +137,14 @@ class Board:
         ]
         self.by_id = {well.site.site_id: well for well in self.wells}
         self.by_site = {well.site.site: well for well in self.wells}
-        self.by_name = [self.by_site[site] for site in sites]
-        self.news = sum(bool(well.news) for well in self.wells)
+        in_use = [well for well in self.wells if not well.site.retired]
+        self.lists = {name: list(filter(is_in, in_use)) for name, is_in in _LISTS.items()}
+        # In the field, the plan's wells come first, and those that are still to visit before all.
+        self.planned = dict(view.asked(kept_plan))
+        rank = {site: place for place, site in enumerate(self.planned)}
+        self.to_visit = sorted(
+            in_use, key=lambda w: (rank.get(w.site.site, len(rank)), w.site.site)
+        )
         self.built_in_s = time.monotonic() - began
 
     def _word(self, view: View, t: Language, report: Report, sites: dict[str, Site]) -> None:

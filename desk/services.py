@@ -29,11 +29,12 @@ class Desk:
         self.slow_pages = Jobs(workers=2, most_kept=40, kept_s=900)
         self._closed = Event()
 
-    def run_under_way(self) -> liveness.LastRun | None:
-        run = liveness.last_run(self.views.last.project)
-        if run and run.outcome == "running":
-            return run
-        return liveness.LastRun("running", 0) if self.runner.is_busy else None
+    def last_run(self) -> liveness.LastRun | None:
+        """One that the desk has asked for is running, though it may not have said so yet."""
+        is_asked_for, run = self.runner.is_busy, liveness.last_run(self.views.last.project)
+        if is_asked_for and not (run and run.outcome == "running"):
+            return liveness.LastRun("running", 0)
+        return run
 
     def watch(self) -> None:
         """From now on, boards follow the project whenever it has kept still for a moment."""

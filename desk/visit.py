@@ -152,7 +152,8 @@ class Visit:
 
     @property
     def wait_s(self) -> float:
-        return _WAIT_IN_A_RUN_S if self.desk.run_under_way() else _WAIT_S
+        run = self.desk.last_run()
+        return _WAIT_IN_A_RUN_S if run and run.outcome == "running" else _WAIT_S
 
     def slowly(self, key: Hashable, work: Callable[[], Made]) -> Made:
         """What `work` gives. It is done once for this person, for as long as nothing changes."""

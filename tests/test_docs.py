@@ -50,18 +50,11 @@ def test_the_tutorial_and_the_python_example_work_as_written(
 ):
     monkeypatch.chdir(tmp_path)
     Path("may.csv").write_text(blocks("tutorial", "csv")[0], "utf-8")
-    lay_out_prefect(Path("valley"))
-    settings, printed = Path("valley", "wellwatch.toml"), ""
-    for language, block in re.findall(r"(?ms)^```(console|toml)\n(.*?)^```", page("tutorial")):
-        for section in block.split("\n\n") if language == "toml" else ():
-            heading = section.splitlines()[0]
-            settings.write_text(
-                settings.read_text("utf-8").replace(f"\n{heading}\n", f"\n{section}\n"), "utf-8"
-            )
-        printed += "".join(map(wellwatch, re.findall(r"(?m)^\$ wellwatch (.*)", block)))
+    lay_out_prefect(Path("hills"))
+    printed = "".join(map(wellwatch, re.findall(r"(?m)^\$ wellwatch (.*)", page("tutorial"))))
     assert "School, may.csv G3: Likely cause: a slipped decimal point" in printed
     assert "corrected to 98 mg/L" in printed
-    assert len(list(tmp_path.glob("valley/outbox/*.eml"))) == 2
+    assert len(list(tmp_path.glob("hills/outbox/*.eml"))) == 2
     assert Path("alerts.xlsx").exists()
     exec(blocks("tables", "python")[0], {})
     assert "G3" in capsys.readouterr().out

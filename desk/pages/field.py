@@ -7,7 +7,6 @@ from zoneinfo import ZoneInfo
 from starlette.responses import Response
 
 from hydro_tasks.records.people import Role
-from hydro_tasks.store.views import kept_plan
 from hydro_tasks.workspace.at_the_well import INSTRUMENTS, Advice, as_file, keep_and_screen
 
 from ..routing import get, post
@@ -17,14 +16,8 @@ from .wells import searched
 
 @get("/field", Role.EDITOR)
 def choose(visit: Visit) -> Response:
-    """The wells of the kept plan come first, and those that are still to be visited before all."""
-    planned, board = dict(visit.view.asked(kept_plan)), visit.board
-    wells = searched(visit)
-    if not visit.text("search"):
-        first = [board.by_site[site] for site in planned if site in board.by_site]
-        wells = first + [well for well in board.by_name if well.site.site not in planned]
-    shown, foot = visit.paged([well for well in wells if not well.site.retired])
-    return visit.page("field", wells=shown, foot=foot, planned=planned)
+    shown, foot = visit.paged(searched(visit, visit.board.to_visit))
+    return visit.page("field", wells=shown, foot=foot, planned=visit.board.planned)
 
 
 @get("/field/{site_id}", Role.EDITOR)
@@ -49,7 +42,8 @@ def _reasons(visit: Visit, advice: Advice) -> list[str]:
         lines.append(t("desk.field.because", reason=t(key)))
     elif not math.isnan(well["p_health"]) and not advice.fills_a_bottle:
         lines.append(f"{t('sparing.spared')}.")
-    if well["p_health"] >= 0:
+    # Beside a test that has found something, the model's chance would only talk it down.
+    if well["p_health"] >= 0 and well["health_reason"] not in ("strip_over", "field_find"):
         pct = min(round(100 * well["p_health"]), 99)
         lines.append(
             t("sparing.chance", value=pct)

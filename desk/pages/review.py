@@ -95,11 +95,16 @@ def _balance(visit: Visit, found: Evidence, remedy: review.Remedy | None) -> dic
     }
 
 
-def _suspects(found: Evidence) -> list[Row]:
-    """The results that the findings point at. Balanced ions that miss the EC point at that."""
-    cells = {(finding.file, finding.cell) for finding in found.findings}
+def _blames_ec(found: Evidence) -> bool:
+    """Ions that balance each other but miss the EC point at that."""
     checks = {finding.check for finding in found.findings}
-    blames_ec = "ion_sum_against_ec" in checks and "ion_balance" not in checks
+    return "ion_sum_against_ec" in checks and "ion_balance" not in checks
+
+
+def _suspects(found: Evidence) -> list[Row]:
+    """The results that the findings point at."""
+    cells = {(finding.file, finding.cell) for finding in found.findings}
+    blames_ec = _blames_ec(found)
     named = [r for r in found.results if (r["file"], r["cell"]) in cells]
     return [
         r for r in found.results if blames_ec and r["parameter"] == "ec" and r not in named
@@ -131,6 +136,7 @@ def sample(visit: Visit) -> Response:
             if any(o[column] is not None for o in found.others)
         },
         suspects=_suspects(found),
+        blames_ec=_blames_ec(found),
         short=wording.short,
         decisions=entries(
             visit, [d for d in decided if any(n.sample_id == sample_id for n in d.lines)]

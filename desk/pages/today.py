@@ -21,8 +21,9 @@ _REFRESH_S = 5
 def run_values(visit: Visit) -> dict[str, Any]:
     """What went wrong in a run can name any file or site, so only some may read it."""
     project = visit.view.project
-    run, last = visit.desk.run_under_way(), liveness.last_run(project)
-    has_failed = not run and last is not None and last.outcome in ("failed", "crashed")
+    last = visit.desk.last_run()
+    run = last if last and last.outcome == "running" else None
+    has_failed = last is not None and last.outcome in ("failed", "crashed")
     faults = last.faults if last and has_failed and visit.may_edit and not visit.groups else []
     return {
         # The tables are for Prefect's UI, and mean nothing here.
@@ -50,7 +51,7 @@ def today(visit: Visit) -> Response:
     is_in_charge = visit.may_edit and not groups
     counts = review.counts(view, groups)
     waiting = {
-        "news": board.news,
+        "news": len(board.lists["news"]),
         "refused": len(view.refused) * is_in_charge,
         "uploads": len(uploads.uploads_of(view.project, visit.person.name))
         if visit.may_edit
@@ -60,7 +61,7 @@ def today(visit: Visit) -> Response:
         "columns": len(review.column_findings(view, groups)),
     }
     runs, is_stale = run_values(visit), board.view_number < view.number
-    beat = liveness.heartbeat(view.project)
+    beat = None if runs["run"] else liveness.heartbeat(view.project)
     return visit.page(
         "today",
         refresh_s=_REFRESH_S if is_stale or runs["run"] else 0,

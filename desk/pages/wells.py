@@ -1,13 +1,10 @@
 """The wells: a list to search, the map, and each one's page and sheet."""
 
-from collections.abc import Callable
-
 from starlette.responses import Response
 
 from hydro_tasks.catalog.words import plain
 from hydro_tasks.pipeline.telling.excerpts import Excerpt
 from hydro_tasks.records.people import Role
-from hydro_tasks.records.terms import Standing
 from hydro_tasks.workspace import commands, review
 
 from .. import wording
@@ -24,13 +21,6 @@ USES = (
 )  # fmt: skip
 # A longer list of names would slow the page more than it helps.
 _MOST_OFFERED, _DECISIONS_SHOWN = 1000, 10
-_SHOWN: dict[str, Callable[[Well], bool]] = {
-    "act": lambda well: well.standing in (Standing.HEALTH, Standing.ACT),
-    "news": lambda well: bool(well.news),
-    "unjudged": lambda well: well.standing == Standing.UNJUDGED,
-    "note": lambda well: well.standing == Standing.NOTE,
-    "clear": lambda well: well.standing == Standing.CLEAR,
-}
 
 
 def offered_sites(visit: Visit) -> list[str]:
@@ -38,9 +28,9 @@ def offered_sites(visit: Visit) -> list[str]:
     return list(sites) if visit.may_edit and len(sites) <= _MOST_OFFERED else []
 
 
-def searched(visit: Visit) -> list[Well]:
+def searched(visit: Visit, wells: list[Well]) -> list[Well]:
     """Those that have every word of the search. A well of just that name comes first."""
-    wells, wanted = visit.board.wells, plain(visit.text("search"))
+    wanted = plain(visit.text("search"))
     for word in wanted.split():
         wells = [well for well in wells if word in well.searched]
     return sorted(wells, key=lambda w: not w.searched.startswith(f"{wanted} ")) if wanted else wells
@@ -48,11 +38,9 @@ def searched(visit: Visit) -> list[Well]:
 
 @get("/wells", Role.READER)
 def wells(visit: Visit) -> Response:
-    found, test = searched(visit), _SHOWN.get(visit.text("show"))
-    shown, foot = visit.paged(
-        [w for w in found if test(w) and not w.site.retired] if test else found
-    )
-    return visit.page("wells", wells=shown, foot=foot, choices=["all", *_SHOWN], board=visit.board)
+    board = visit.board
+    shown, foot = visit.paged(searched(visit, board.lists.get(visit.text("show"), board.wells)))
+    return visit.page("wells", wells=shown, foot=foot, choices=["all", *board.lists], board=board)
 
 
 @get("/map", Role.READER)

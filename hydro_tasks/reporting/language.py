@@ -123,6 +123,9 @@ def _decimal(value: float, pattern: str, locale: Locale) -> str:
     return format_decimal(value, pattern, locale).replace("-", "−")
 
 
+_date = lru_cache(maxsize=10_000)(format_date)
+
+
 class Language:
     """Call it with a key and values to get a sentence. What a file lacks is said in English."""
 
@@ -255,7 +258,7 @@ class Language:
 
     def date(self, day: date) -> str:
         # Arabic's medium form is all digits, whose order a reader could take either way.
-        return format_date(day, "long" if self.is_right_to_left else "medium", self.locale)
+        return _date(day, "long" if self.is_right_to_left else "medium", self.locale)
 
     def join(self, items: Iterable[str]) -> str:
         """Such as "a, b and c"."""

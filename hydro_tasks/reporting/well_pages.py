@@ -22,7 +22,7 @@ from hydro_tasks.reporting.diagrams import STIFF_AXES, type_name
 from hydro_tasks.reporting.language import Language
 from hydro_tasks.reporting.origins import TRACED, Origins, traced_lists
 from hydro_tasks.reporting.summary import raised_warnings
-from hydro_tasks.reporting.well_sheet import Sheet, Sheets
+from hydro_tasks.reporting.well_sheet import Sheet, Sheets, by_site
 
 _ALWAYS_CHARTED = ("iwqi_hazard", "ec", "water_level")
 _MOST_ALERTS_CHARTED = 12
@@ -121,15 +121,17 @@ def _charted(report: Report, alerts: pd.DataFrame) -> dict[str, list[str]]:
     return charted
 
 
-def _warnings(t: Language, report: Report) -> dict[str, list[str]]:
-    warnings = defaultdict(list)
-    for warning in wording.rows_of(raised_warnings(report.warnings)):
-        warnings[warning.site].append(wording.warning_text(t, warning))
-    trends = report.warnings[report.warnings["kind"] != "fall"]
-    for site, all_short in trends["kind"].eq("too short").groupby(trends["site"]).all().items():
-        if site not in warnings or all_short:
-            warnings[site].append(t("warning.well_too_short" if all_short else "warning.well_none"))
-    return warnings
+class _Warnings:
+    def __init__(self, t: Language, report: Report) -> None:
+        self._t, self._raised = t, by_site(raised_warnings(report.warnings))
+        trends = report.warnings[report.warnings["kind"] != "fall"]
+        self._all_short = trends["kind"].eq("too short").groupby(trends["site"]).all().to_dict()
+
+    def at(self, site: str) -> list[str]:
+        lines = [wording.warning_text(self._t, warning) for warning in self._raised.get(site, ())]
+        if self._all_short.get(site):
+            return [*lines, self._t("warning.well_too_short")]
+        return lines or [self._t("warning.well_none")] * (site in self._all_short)
 
 
 class _Sentences(dict[str, int]):
@@ -153,7 +155,7 @@ class WellPages:
         self._t, self._report, history = t, report, report.history
         self._wells = list(wording.rows_of(report.wells))
         self._labels, self.sheets = wording.site_labels(report.wells), Sheets(t, report)
-        self._warnings, self._clues = _warnings(t, report), clues_by_site(t, report.clues)
+        self._warnings, self._clues = _Warnings(t, report), clues_by_site(t, report.clues)
         self._charted = _charted(report, self.sheets.alerts)
         self._rows = history.reset_index(drop=True).groupby("site").indices
         self._lost = compact(report.wells[[f"lost_{name}" for name in COMPONENTS]].round(1))
@@ -214,7 +216,7 @@ class WellPages:
             "name": labels[well.Index],
             "about": _about(t, well, self._report.is_rated),
             "asides": asides,
-            "warnings": self._warnings[well.Index],
+            "warnings": self._warnings.at(well.Index),
             "clues": self._clues.get(well.Index, ()),
             "charted": dict.fromkeys([*alerted, *_ALWAYS_CHARTED]),
         }

@@ -44,7 +44,7 @@ class Sheet(NamedTuple):
     untested: list[str]
 
 
-def _by_site(table: pd.DataFrame) -> dict[str, list[wording.Row]]:
+def by_site(table: pd.DataFrame) -> dict[str, list[wording.Row]]:
     rows = defaultdict(list)
     # Texts come out of plain arrays several times faster.
     for row in wording.rows_of(table.astype(object)):
@@ -74,18 +74,18 @@ class Sheets:
     def __init__(self, t: Language, report: Report) -> None:
         self._t, self._report = t, report
         self.alerts = _gravest_first(report)
-        self._alerts = _by_site(self.alerts)
+        self._alerts = by_site(self.alerts)
         self._most_lines = max(
             _MOST_ALERTS_WORDED // max(len(report.wells), 1), _FEWEST_WORDED_AT_A_SITE
         )
         self._on_germs = advice_on_germs(t.catalog, report)
-        self._unfit = _by_site(report.unfit_to_drink)
+        self._unfit = by_site(report.unfit_to_drink)
         history, doubts = report.history, report.doubts
         is_latest = history["campaign"] == history["site"].map(report.wells["last_campaign"])
         told = ["site", "campaign", "sampled_on", "status", "swapped_with"]
-        self._latest = _by_site(history.loc[is_latest, told])
+        self._latest = by_site(history.loc[is_latest, told])
         self._corrections = corrections_by_site(t, report)
-        self._unjudged = _by_site(
+        self._unjudged = by_site(
             doubts.unjudged.sort_values("reason", key=lambda r: r.map(REASONS.index), kind="stable")
         )
         self._questioned = set(doubts.questions["site"])
@@ -93,7 +93,6 @@ class Sheets:
         self._tested_rows = report.tested.groupby("site").indices
         self._tested = report.tested[["met_for", "parameter"]].to_numpy(object)
         self._crop_choice = cache(lambda ec_ds_m: wording.crop_choice(t, ec_ds_m))
-        self._date = cache(t.date)
 
     def __iter__(self) -> Iterator[Sheet]:
         return map(self.sheet, wording.rows_of(self._report.wells))
@@ -214,7 +213,7 @@ class Sheets:
 
     def _sampled(self, well: wording.Row) -> str:
         days: list[Any] = [s.sampled_on for s in self._latest[well.Index] if pd.notna(s.sampled_on)]
-        when = {"campaign": well.last_campaign, "day": self._date(max(days)) if days else ""}
+        when = {"campaign": well.last_campaign, "day": self._t.date(max(days)) if days else ""}
         text = self._t("sheet.sampled_on" if days else "sheet.sampled_in", **when)
         if well.last_campaign != self._report.campaign:
             text += " " + self._t("sheet.missed", campaign=self._report.campaign)

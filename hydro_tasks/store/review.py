@@ -15,13 +15,14 @@ def doubtful(store: Store) -> list[Doubtful]:
         """
         WITH asked AS (SELECT sample_id FROM derived.resample_requests WHERE answered IS NULL)
         SELECT sample_id, site, campaign, sampled_on,
-            if(sample_id IN (FROM asked), 'resample', status), checks
-        FROM derived.samples JOIN derived.campaigns USING (campaign) JOIN (
+            if(sample_id IN (FROM asked), 'resample', status), coalesce(checks, [''])
+        FROM derived.samples JOIN derived.campaigns USING (campaign) LEFT JOIN (
             SELECT sample_id,
                 list("check" ORDER BY derived.finding_order(severity, "check")) AS checks
             FROM derived.findings WHERE severity <> 'note' OR "check" = 'released' GROUP BY ALL
         ) USING (sample_id)
         WHERE status = 'held' OR (status = 'flagged' AND 'released' NOT IN checks)
+            OR sample_id IN (FROM asked)
         ORDER BY campaign_order DESC, site, sample_id
         """
     )
@@ -49,17 +50,17 @@ def questions(store: Store) -> list[Row]:
     )
 
 
-def site_of_sample(store: Store, sample_id: str) -> tuple[str, str] | None:
-    """Its site and its campaign."""
-    sql = "SELECT site, campaign FROM derived.samples WHERE sample_id = $id"
-    return next(iter(store.rows(sql, id=sample_id)), None)
+def site_of_blank(store: Store, sample_id: str) -> str | None:
+    sql = "SELECT site FROM derived.samples WHERE kind = 'blank' AND sample_id = $id"
+    return next((site for (site,) in store.rows(sql, id=sample_id)), None)
 
 
-def samples_of_site(store: Store, site: str) -> list[Row]:
-    """Oldest first."""
+def samples_of_site(store: Store, site: str, columns: Sequence[str] = ()) -> list[Row]:
+    """Oldest first, with these `columns` of derived.samples beside what tells them apart."""
     return store.records(
-        """
-        SELECT sample_id, campaign, sampled_on, point, kind, status
+        f"""
+        SELECT sample_id, site, campaign, sampled_on, point, kind, bottle, status,
+            {", ".join(columns)}
         FROM derived.samples JOIN derived.campaigns USING (campaign)
         WHERE site = $site ORDER BY campaign_order, earliest, sample_id
         """,
@@ -95,25 +96,11 @@ def _results(store: Store, sample_id: str, campaign: str) -> list[Row]:
     ]
 
 
-def evidence(
-    store: Store, sample_id: str, site: str, campaign: str, columns: Sequence[str]
-) -> Evidence:
-    """The sample and its site's others have these `columns` of derived.samples."""
-    at = {"id": sample_id, "campaign": campaign}
+def evidence(store: Store, sample: Row, of_site: list[Row]) -> Evidence:
+    """`sample` is among the `samples_of_site`."""
+    at = {"id": sample["sample_id"], "campaign": sample["campaign"]}
     of_sample = "campaign = $campaign AND sample_id = $id"
-    ids = [(row["sample_id"], row["campaign"]) for row in samples_of_site(store, site)]
-    last = min(
-        max(ids.index((sample_id, campaign)) + _OTHERS_SHOWN // 2 + 1, _OTHERS_SHOWN), len(ids)
-    )
-    near = [own for own, _ in ids[max(last - _OTHERS_SHOWN, 0) : last]]
-    rows = store.records(
-        f"""SELECT sample_id, site, campaign, sampled_on, point, kind, bottle, status,
-            {", ".join(columns)}
-        FROM derived.samples WHERE site = $site AND sample_id IN $near""",
-        site=site,
-        near=near,
-    )
-    by_id = {row["sample_id"]: row for row in rows}
+    first = min(of_site.index(sample) - _OTHERS_SHOWN // 2, len(of_site) - _OTHERS_SHOWN)
     findings = store.rows(
         f"""SELECT {_FINDING} FROM derived.findings WHERE {of_sample}
         ORDER BY derived.finding_order(severity, "check"), cell""",
@@ -126,10 +113,10 @@ def evidence(
         **at,
     )
     return Evidence(
-        by_id[sample_id],
-        _results(store, sample_id, campaign),
+        sample,
+        _results(store, sample["sample_id"], sample["campaign"]),
         [Finding(*row) for row in findings],
-        [by_id[own] for own in near],
+        of_site[max(first, 0) :][:_OTHERS_SHOWN],
         exceedances,
     )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 from hydro_tasks.pipeline import liveness
 from hydro_tasks.pipeline.stages import JUDGING, are_current, refresh
@@ -34,6 +35,22 @@ def has_writer(project: Project) -> bool:
     return liveness.is_running(project) or snapshots.is_being_written(project.database)
 
 
+def _latest(project: Project) -> Path:
+    """The newest snapshot, unless the store has gone on without one, as after a crash."""
+    snapshot = snapshots.newest(project.database)
+    if snapshot and (snapshots.is_fresh(snapshot, project.database) or has_writer(project)):
+        return snapshot
+    return project.database
+
+
+@contextmanager
+def trying(project: Project) -> Iterator[Store]:
+    """A judged copy of the store, to be changed and dropped."""
+    with snapshots.private_copy(_latest(project), project.database) as store:
+        refresh(store, project, JUDGING)
+        yield store
+
+
 @contextmanager
 def reading(project: Project, stages: tuple[Stage, ...] = JUDGING) -> Iterator[Store]:
     """The store with these stages up to date or, while it is being written, as last published.
@@ -48,13 +65,11 @@ def reading(project: Project, stages: tuple[Stage, ...] = JUDGING) -> Iterator[S
         return
     source = database
     with ExitStack() as opened:
-        snapshot = snapshots.newest(database)
-        is_fresh = snapshot is not None and snapshots.is_fresh(snapshot, database)
         # A snapshot can be replaced just as it is opened, and a copy serves as well.
         with suppress(StoreUnusable):
-            if snapshot and (is_fresh or has_writer(project)):
-                store = opened.enter_context(connected(snapshot, read_only=True))
-                source = snapshot
+            if (latest := _latest(project)) != database:
+                store = opened.enter_context(connected(latest, read_only=True))
+                source = latest
         is_usable = source != database and derived.built_by_this_code(store)
         if is_usable and (are_current(stages, store, project) or has_writer(project)):
             yield store

@@ -26,6 +26,7 @@ from hydro_tasks.records.review import (
     Row,
 )
 from hydro_tasks.store import review as stored
+from hydro_tasks.store.database import Store
 from hydro_tasks.store.discretion import GAP
 from hydro_tasks.workspace import commands
 from hydro_tasks.workspace.views import View
@@ -139,23 +140,35 @@ def questions(view: View, groups: Groups) -> list[list[Row]]:
     return view.kept(("questions", groups), lambda: _grouped(own()))
 
 
+def _with_its_sites(
+    store: Store, view: View, sample_id: str, groups: Groups
+) -> tuple[Row, list[Row]]:
+    """A sample, and all those of its site. Its id begins with its site, which spares a search."""
+    sites = view.sites(groups)
+    named = [sample_id[:end] for end, mark in enumerate(sample_id) if mark == "@"]
+    likely = [site for site in named if site in sites]
+    for site in likely + ([] if groups else [None]):
+        if site := site or stored.site_of_blank(store, sample_id):
+            of_site = stored.samples_of_site(store, site, _COLUMNS)
+            for sample in (own for own in of_site if own["sample_id"] == sample_id):
+                return sample, of_site
+    raise NotFound
+
+
 def place_of(view: View, sample_id: str, groups: Groups) -> Place:
-    listed = view.kept("places", lambda: {one.sample_id: one for one in queue(view, ())})
-    found: tuple[str, str] | None
+    listed = view.kept(
+        ("places", groups), lambda: {one.sample_id: one for one in queue(view, groups)}
+    )
     if one := listed.get(sample_id):
-        found = one.site, one.campaign
-    else:
-        with view.store() as store:
-            found = stored.site_of_sample(store, sample_id)
-    if found is None or (groups and found[0] not in view.sites(groups)):
-        raise NotFound
-    return Place(*found)
+        return Place(one.site, one.campaign)
+    with view.store() as store:
+        sample, _ = _with_its_sites(store, view, sample_id, groups)
+    return Place(sample["site"], sample["campaign"])
 
 
 def evidence(view: View, sample_id: str, groups: Groups) -> Evidence:
-    site, campaign = place_of(view, sample_id, groups)
     with view.store() as store:
-        found = stored.evidence(store, sample_id, site, campaign, _COLUMNS)
+        found = stored.evidence(store, *_with_its_sites(store, view, sample_id, groups))
     for result in found.results:
         is_remark = not (result["is_known"] or result["qualifier"]) and result["value"] is None
         if groups and is_remark:  # It can name any site.

@@ -16,9 +16,10 @@ from hydro_tasks.records.errors import Refusal, UserError
 from hydro_tasks.records.failures import in_words
 from hydro_tasks.records.proposal import Proposal
 from hydro_tasks.records.review import Consequences, Groups
-from hydro_tasks.store import deliveries, snapshots
+from hydro_tasks.store import deliveries
 from hydro_tasks.store import trials as stored
 from hydro_tasks.store.views import sites
+from hydro_tasks.workspace.access import trying
 from hydro_tasks.workspace.views import View
 
 if TYPE_CHECKING:
@@ -64,9 +65,7 @@ def _tried(view: View, files: Mapping[str, bytes], answers: Options, groups: Gro
         return Trial("beyond_groups" if groups else "withdrawn", proposal)
     if proposal.questions:
         return Trial("questions", proposal)
-    source = snapshots.newest(project.database) or project.database
-    with snapshots.private_copy(source, project.database) as store:
-        refresh(store, project, JUDGING)
+    with trying(project) as store:
         record(store, project, files, answers, keep=False)
         try:
             refresh(store, project, JUDGING)

@@ -1,9 +1,10 @@
 """The project as many readers see it at once: held open, and never waiting for a writer."""
 
+import time
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from threading import Lock
@@ -26,7 +27,7 @@ from hydro_tasks.store.discretion import Discretion
 from hydro_tasks.workspace.access import has_writer, reading, writing
 
 Kept = TypeVar("Kept")
-_NUMBERS = count(1)
+_NUMBERS, _SURE_EVERY_S = count(1), 1
 
 
 class View:
@@ -132,6 +133,9 @@ class Views:
                 pass
         self._view = View(project)
         self._stamp: object = None
+        self._last_glance: list[object] = []
+        names = (SETTINGS_FILE, project.database.name, ".snapshots", "refused", "catalog")
+        self._glanced_at = [root / name for name in names]
         self.fault: str | None = None  # why the view may be out of date
 
     @property
@@ -155,16 +159,27 @@ class Views:
         if view.is_judged and (view.fingerprint, files) != (self._view.fingerprint, self._files):
             self._view, self._files = view, files
 
+    def _glance(self) -> list[object]:
+        """Changes with nearly all that can, at a tenth of the cost of making sure."""
+        times: list[object] = [time.monotonic() // _SURE_EVERY_S]
+        for path in self._glanced_at:
+            with suppress(OSError):
+                times.append(path.stat().st_mtime_ns)
+        return times
+
     def current(self, waits: bool = False) -> View:
         """Unless it `waits`, a reader does not queue behind another while a run is under way."""
+        if (glance := self._glance()) == self._last_glance and not waits:
+            return self._view
         if not self._lock.acquire(blocking=False):
             if not waits and liveness.is_running(self._view.project):
                 return self._view
             self._lock.acquire()
         try:
             self._renew()
+            self._last_glance = glance
         except (UserError, OSError) as error:
-            self._stamp, self.fault = None, str(error)
+            self._stamp, self._last_glance, self.fault = None, [], str(error)
         finally:
             self._lock.release()
         return self._view

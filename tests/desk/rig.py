@@ -36,6 +36,9 @@ class Page(HTMLParser):
     def handle_data(self, data):
         self._texts.append(data)
 
+    def __repr__(self):
+        return self.text
+
     def form(self, action, **having):
         """The first that is sent there, and has these hidden values."""
         for own, fields in self.forms:

@@ -44,7 +44,7 @@ def made_by(network, name):
 def test_a_likely_cause_is_shown_with_its_effect_mended_and_taken_back(ana, network):
     page = sample(ana, SCHOOL)
     # By hand: 50.7 meq/L of cations against 13.0 of anions, and 12.4 with a tenth of the sodium.
-    assert "The ion balance would go from 59.1 % to −2.6 %" in page.text
+    assert "The ion balance would go from 59.2 % to −2.6 %" in page.text
     assert "J3 · Na (mg/L) 980 mg/L" in page.text
     page = ana.send(page, DECIDE, action="remedy", reason="<b>slip</b>")
     assert "Corrected: School. It is now" in page.text
@@ -65,7 +65,7 @@ def test_a_typed_value_is_in_the_unit_that_the_page_shows(ana, network):
     assert "is not clear as a value" in refused.text
     assert 'value="My long reason"' in refused.response.text
     assert "It is still held" in ana.send(page, DECIDE, **arsenic, value="12,5", reason="Lab").text
-    assert "Arsenic 12.5 µg/L, over the WHO" in ana.open("/").text
+    assert "Arsenic 12.5 µg/L (was 3), over the WHO" in ana.open("/").text
 
 
 def test_many_samples_are_one_decision_with_one_undo(ana, network):

@@ -117,7 +117,9 @@ def test_field_readings_are_kept_and_only_an_alert_among_them_is_mailed(ana, net
     assert run(network) == []
     readings = network.table("results").query("origin == 'field'")
     assert readings.set_index("parameter")["value"].to_dict() == {"ec": 520, "ph": 7.9}
+    at("Orchard", no3="5", no3_unit="mg/L as NO3", f="<0,5", f_unit="mg/L")
+    assert run(network) == []
     # 20 mg/L as N is 88.5 as nitrate.
     assert "strip reads at or over" in at("Marsh", no3="20", no3_unit="mg/L as N").text
     [mail] = run(network)
-    assert "Nitrate 88.5" in mail.get_body(("plain",)).get_content()
+    assert "Nitrate (field test) 88.5" in mail.get_body(("plain",)).get_content()

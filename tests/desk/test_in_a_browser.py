@@ -14,7 +14,7 @@ from tests.service.rig import NEVER, living, serving, text_of, wait_for
 from tests.smtp import smtp_server
 
 pytestmark = pytest.mark.slow
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=90_000)
 # Its dates can be read two ways, and School's sodium has slipped.
 MAY = """\
 Well;Date;pH;EC (µS/cm);Ca (mg/L);Mg (mg/L);Na (mg/L);K (mg/L);HCO3 (mg/L);Cl (mg/L);SO4 (mg/L);NO3 (mg/L)
@@ -99,7 +99,9 @@ def test_a_new_project_goes_from_the_first_sign_in_to_the_mail(page, tmp_path, l
             page.wait_for_load_state()
             page.keyboard.press("3")
             page.keyboard.press("Tab")
-            page.keyboard.type("98\tThe lab's mail of 21 May\n")
+            page.keyboard.type("98")
+            page.keyboard.press("Tab")
+            page.keyboard.type("The lab's mail of 21 May\n")
             expect(page.get_by_role("status")).to_contain_text("School. It is now accepted")
 
             follow(page, "Today")
@@ -158,7 +160,7 @@ def test_every_page_is_usable_on_a_phone_and_on_a_desktop(page, network, languag
                 assert_usable(page)
 
 
-def test_a_wells_page_is_the_reports_and_prints_as_its_sheet(page, desk, network):
+def test_a_wells_page_is_the_reports_and_prints_without_the_desks_buttons(page, desk, network):
     site_id = network.table("sites").set_index("site")["site_id"]["Zebulon"]
     page.goto(f"{desk.address}/enter/{desk.sessions.owners_link(rig.Person('Ana', Role.EDITOR))}")
     page.goto(f"{desk.address}/wells/{site_id}/sheet")
@@ -169,6 +171,6 @@ def test_a_wells_page_is_the_reports_and_prints_as_its_sheet(page, desk, network
         page.locator(f"#map .near a[href$='{site_id}']").click()
     expect(page.locator("h1")).to_have_text("Zebulon")
     expect(page.locator("#well-body table")).to_have_text(alone, use_inner_text=True)
-    [(_, text)] = printed(page)
+    text = " ".join(text for _, text in printed(page))
     assert "Nitrate 87.6" in text
-    assert "Sign out" not in text
+    assert not [word for word in ("Sign out", "Settings", "Change this well") if word in text]

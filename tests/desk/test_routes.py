@@ -152,7 +152,8 @@ class Walker:
                 if method == "GET":
                     yield asked, self.visitor.open(address, **asked)
                 else:
-                    yield asked, self.visitor.post(address, {"token": self.token, **asked})
+                    fields = {"token": self.token, **asked}
+                    yield asked, self.visitor.post(address, fields)
 
 
 def test_every_route_lets_in_just_those_it_should_and_tells_nothing_of_other_groups(desk, network):
@@ -162,6 +163,7 @@ def test_every_route_lets_in_just_those_it_should_and_tells_nothing_of_other_gro
     decisions, shown = network.table("decisions"), {}
     for who in PEOPLE:
         walker, shown[who] = Walker(desk, who, [sites["School"], sites["Zebulon"]]), ""
+        desk.guesses.was_right("nobody", "127.0.0.1")
         for route, rule in RULES.items():
             for number, (asked, page) in enumerate(walker.answers(route, rule)):
                 said = (who, route, asked, page.status, page.text[:400])

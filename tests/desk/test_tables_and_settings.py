@@ -32,7 +32,7 @@ def comments(network):
 def test_a_table_is_filtered_and_downloaded(chief):
     asked = {"table": "compliance", "parameter": "no3", "in_a_row": 2, "group": "North"}
     saved = chief.open("/tables/download", **asked, format="xlsx").response.content
-    table = pd.read_excel(io.BytesIO(saved))
+    table = pd.read_excel(io.BytesIO(saved), engine="calamine")
     assert table[["site", "year", "maximum"]].to_numpy().tolist() == [["School", 2024, 62]]
     assert "School" in chief.open("/tables", **asked).text
     assert "cannot be filtered" in chief.open("/tables", table="sites", parameter="no3").text
