@@ -9,7 +9,7 @@ from hydro_tasks.records.tables import Mark
 from hydro_tasks.records.terms import Level
 
 _COLUMN = ["parameter", "part", "is_computed"]
-# The reading of water that is buffered beyond any doubt is no figure to show.
+# Water that is buffered beyond any doubt has this as its lowest bound, and needs no cell.
 _BEYOND_ANY_INDEX = 1e6
 
 
@@ -22,7 +22,7 @@ def _against_limits(verdicts: Verdicts) -> pd.DataFrame:
     over = rows["verdict"] == Verdict.EXCEEDS
     code = np.array([rule.parameter for rule in rules], object)[rows["rule"]]
     measured = np.append(verdicts.evidence.series["parameter"].to_numpy(object), ["", ""])
-    return rows[["sample", "series", "rule", "value", "qualifier"]].assign(
+    return rows[["sample", "series", "rule", "value", "low", "qualifier"]].assign(
         parameter=pd.array(code, dtype="str"),
         part=verdicts.quantities.parts.take(series),
         is_computed=measured[series] != code,
@@ -51,9 +51,11 @@ def marked_results(verdicts: Verdicts) -> tuple[pd.DataFrame, pd.DataFrame]:
         is_computed=False,
         mark=results["mark"].fillna(Mark.NONE).where(results["is_readable"], Mark.CANNOT_TELL),
     )
-    computed = judged[judged["is_computed"] & ~(judged["value"] >= _BEYOND_ANY_INDEX)]
-    computed = computed.sort_values("mark").drop_duplicates(
-        ["sample", "series", "parameter"], keep="last"
+    computed = judged[judged["is_computed"] & ~(judged["low"] >= _BEYOND_ANY_INDEX)]
+    computed = (
+        computed.drop(columns="low")
+        .sort_values("mark")
+        .drop_duplicates(["sample", "series", "parameter"], keep="last")
     )
     cells = pd.concat([reported, computed.assign(method="", stored_unit="", used=False)])
     cells = cells.assign(

@@ -265,11 +265,19 @@ class Quantities:
     def _stability(self) -> dict[int, pd.DataFrame]:
         return {id(table): stability(table) for table in (self._samples, *self._corners)}
 
-    def _buffering(self, samples: pd.DataFrame) -> "pd.Series[float]":
-        system = self._stability[id(samples)]
-        # Water that takes much acid to reach pH 6.5 is safe, however flat its curve is now.
-        safe = system["acid_to_ph_6_5_meq_l"] >= WEAK_ACID_MEQ_L
-        return system["buffer_intensity_meq_l_ph"].mask(safe, _FAR_BEYOND)
+    def _buffering(self) -> Ranges:
+        """Water that takes much acid to reach pH 6.5 is safe, however flat its curve is now."""
+
+        def as_judged(samples: pd.DataFrame) -> "pd.Series[float]":
+            system = self._stability[id(samples)]
+            safe = system["acid_to_ph_6_5_meq_l"] >= WEAK_ACID_MEQ_L
+            return system["buffer_intensity_meq_l_ph"].mask(safe, _FAR_BEYOND)
+
+        judged = self._computed(as_judged)
+        own = self._stability[id(self._samples)]["buffer_intensity_meq_l_ph"].to_numpy(float)
+        return replace(
+            judged, value=np.where(judged.value < _FAR_BEYOND, judged.value, own[judged.sample])
+        )
 
     def of(self, parameter: str, not_alone: Collection[str] = ()) -> Ranges:
         """The readings of one of the catalog's quantities."""
@@ -279,7 +287,7 @@ class Quantities:
         if parameter == "no3_no2":
             return self._nitrogen_sum()
         if parameter == "buffering":
-            return self._computed(self._buffering)
+            return self._buffering()
         if parameter == "langelier":
             return self._computed(lambda samples: self._stability[id(samples)][quantity.column])
         return self._computed(lambda samples: samples[quantity.column])

@@ -199,3 +199,15 @@ def test_a_large_workbook_keeps_every_exceedance_and_says_what_it_lacks(network,
     without_runs = list(report_book(network)["By site and year"].values)
     place = rows[2].index("In a row")
     assert without_runs[2:] == [row[:place] + row[place + 1 :] for row in rows[2:]]
+
+
+@pytest.mark.slow
+def test_well_buffered_water_has_its_own_figure_in_compliance(tmp_path):
+    network = Network(tmp_path)
+    network.load(
+        "Well,Date,pH,Temperature (°C),EC (µS/cm),Ca (mg/L),HCO3 (mg/L)\n"
+        "A,2024-05-14,7.0,25,500,100,305\n"
+    )
+    [row] = exported(network, "compliance").query("parameter == 'buffering'").itertuples()
+    # 2.303 x 5 meq/L x the 17 % of the carbon that is CO2 at pH 7.
+    assert (float(row.maximum), row.verdict) == (pytest.approx(1.96, rel=0.1), "meets")
