@@ -92,7 +92,11 @@ class Shown:
 
     def question(self, question: Question) -> tuple[str, str, str]:
         """Its place, what is asked, and what could be changed in the file instead."""
-        t, given = self._t, {name: str(value) for name, value in question.arguments.items()}
+        t = self._t
+        given = {
+            name: wording.said(t, value) if isinstance(value, str) else str(value)
+            for name, value in question.arguments.items()
+        }
         ask, remedy = (t(f"question.{question.code}.{p}", **given) for p in ("ask", "in_file"))
         return wording.said(t, question.place.in_words), ask[:1].upper() + ask[1:], remedy
 

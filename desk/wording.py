@@ -21,8 +21,9 @@ def language(view: View, code: str | None) -> Language:
     """With None, the project's."""
 
     def noun() -> str:
+        is_unknown = view.project.settings.report.call_sites == "auto" and not view.sites(())
         with view.store() as store:
-            return noun_of(store, view.project)
+            return "well" if is_unknown else noun_of(store, view.project)
 
     return view.kept(
         ("language", code), lambda: language_of(view.project, code, view.kept("noun", noun))

@@ -1,6 +1,7 @@
 """Who decided what, and taking it back."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -55,16 +56,19 @@ def _may_undo(visit: Visit, decision: Decision) -> bool:
 def entries(visit: Visit, decisions: Sequence[Decision]) -> list[Entry]:
     found, sites = [], visit.view.sites(visit.groups)
     for decision in decisions:
-        lines, t = decision.lines, visit.t
-        if lines[0].action == "reject" and len(lines) == 1:
-            changes = [t.parameter(lines[0].parameter or "")]
-        else:
-            # A rejected sample has a line for each of its results.
-            is_by_sample = "reject" in (lines[0].action, lines[0].undoes)
-            lines = list(
-                {(n.sample_id, n.site, is_by_sample or n.parameter): n for n in lines}.values()
-            )
-            changes = [_change(visit, line) for line in lines[:_LINES_SHOWN]]
+        lines = decision.lines
+        is_rejection = "reject" in (lines[0].action, lines[0].undoes)
+        # A sample that is rejected whole has a line for each of its results.
+        sizes = Counter(line.sample_id for line in lines)
+        lines = list(
+            {(n.sample_id, n.site, is_rejection or n.parameter): n for n in lines}.values()
+        )
+        changes = [
+            visit.t.parameter(line.parameter or "")
+            if is_rejection and sizes[line.sample_id] == 1
+            else _change(visit, line)
+            for line in lines[:_LINES_SHOWN]
+        ]
         subjects = [
             (n, sites.get(n.site or ""), change) for n, change in zip(lines, changes, strict=False)
         ]

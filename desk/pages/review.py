@@ -219,6 +219,8 @@ def decide_on_samples(visit: Visit) -> Done:
     following = [one.sample_id for one in listed[place + 1 :] + listed[:place]]
     wanted, others = _commands(visit, visit.text("action"), ids)
     about = sites[0] if len(ids) == 1 else t("desk.review.samples", n=len(ids))
+    if isinstance(first := wanted[0], commands.Reject) and first.parameter:
+        about += f" ({t.parameter(first.parameter)})"
     notice = decide(visit, wanted, about, ids, others)
     if not visit.text("one_at_a_time"):
         return Done(visit.back, notice)

@@ -96,6 +96,8 @@ def _form(
     visit: Visit, status: int = 200, fault: str = "", first: pd.DataFrame | None = None
 ) -> Response:
     t, sites = visit.t, visit.view.sites(visit.groups)
+    if first is not None and "parameter" in first:
+        first = first.assign(parameter=first["parameter"].map(t.parameter, na_action="ignore"))
     return visit.page(
         "tables",
         status,

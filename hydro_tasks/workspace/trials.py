@@ -87,6 +87,8 @@ def trial(view: View, files: Mapping[str, bytes], answers: Options, groups: Grou
     try:
         return within_memory(next(iter(files)), lambda: _tried(view, files, answers, groups))
     except Refusal as refusal:
+        if refusal.proposal and refusal.proposal.questions:
+            return Trial("questions", refusal.proposal)
         return Trial("unreadable", refusal.proposal, tuple(refusal.faults))
     except UserError as error:
         return Trial("unreadable", None, (in_words(error),))

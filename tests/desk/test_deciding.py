@@ -75,6 +75,8 @@ def test_many_samples_are_one_decision_with_one_undo(ana, network):
     )
     assert set(network.table("results").query("rejected")["parameter"]) == {"na"}
     assert len(made_by(network, "Ana")) == 1
+    assert "Rejected: 2 samples (Sodium)" in page.text
+    assert ana.open("/log").text.count("2024-05 Sodium") == 2
     queue = ana.send(page, "/log/undo")
     page = ana.send(queue, DECIDE, action="release", every="yes", reason="Checked")
     assert "Released: 3 samples" in page.text

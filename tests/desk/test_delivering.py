@@ -45,6 +45,11 @@ def test_a_file_is_loaded_with_the_answers_that_it_was_previewed_with(ana, desk,
     assert "It is loaded already" in ana.upload("again.csv", AMBIGUOUS).text
 
 
+def test_a_question_is_asked_wholly_in_the_persons_language(ana):
+    ana.send(ana.open("/account"), "/account/language", language="fr")
+    assert "03 juin" in ana.upload("june.csv", AMBIGUOUS).text
+
+
 def test_a_refused_file_is_mended_and_another_is_set_aside(ana, network):
     network.load(june_csv=AMBIGUOUS)
     assert "2 refused files to mend" in ana.open("/").text
