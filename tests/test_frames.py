@@ -29,7 +29,7 @@ LATE_IMPORTS = (
 KINDS = {"text": "O", "number": "f", "whole": "iu", "flag": "b", "day": "M", "objects": "O"}
 SQL_KINDS = {
     "VARCHAR": "text", "JSON": "text", "DOUBLE": "number", "INTEGER": "whole", "BIGINT": "whole",
-    "BOOLEAN": "flag", "DATE": "day", "TIMESTAMP": "day",
+    "BOOLEAN": "flag", "DATE": "day", "TIMESTAMP": "day", "VARCHAR[]": "objects",
 }  # fmt: skip
 # Ten non-detects share a line of the report, and a date in the future raises a question.
 PESTICIDES = "Aldrin Alachlor Carbofuran Chlordane Dieldrin Endrin Lindane Simazine Toxaphene DDT"

@@ -140,7 +140,7 @@ class Planner:
     def _with_follow_ups(self, table: pd.DataFrame) -> pd.DataFrame:
         """`urgency` is a place in `FOLLOW_UPS`, or past their end."""
         pending = self.pending[self.pending["reason"].isin(FOLLOW_UPS)]
-        pending = pending.assign(urgency=pending["reason"].map(FOLLOW_UPS.index))
+        pending = pending.assign(urgency=pending["reason"].map(FOLLOW_UPS.index).astype(np.int64))
         found = pending.groupby("site").agg(
             urgency=("urgency", "min"),
             is_health=("is_health", "any"),
