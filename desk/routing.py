@@ -1,5 +1,6 @@
 """Declares routes, and stands guard before each: who may ask, and whether they meant to."""
 
+import asyncio
 import logging
 import secrets
 from collections.abc import Callable
@@ -26,6 +27,8 @@ from .sessions import Notice
 from .visit import Done, Pending, Told, Visit, link
 
 MOST_FORM_BYTES, _MOST_FIELDS = 1_000_000, 5000
+# A page that takes longer goes on beside the others, and holds up none.
+_LONGEST_TURN_S = 0.15
 _log = logging.getLogger(__name__)
 Handler = TypeVar("Handler", bound=Callable[[Visit], Response | Done])
 
@@ -67,7 +70,10 @@ class Door:
             if _is_from_elsewhere(request, desk.address):
                 return await run_in_threadpool(fault_page, visit, 403, "forged")
             visit.form = await request.form(max_files=self.most_files, max_fields=_MOST_FIELDS)
-        return await run_in_threadpool(self._answer, visit)
+        async with desk.turns:
+            answer = asyncio.ensure_future(run_in_threadpool(self._answer, visit))
+            await asyncio.wait([answer], timeout=_LONGEST_TURN_S)
+        return await answer
 
     def _answer(self, visit: Visit) -> Response:
         try:

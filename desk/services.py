@@ -1,5 +1,6 @@
 """What all requests share."""
 
+from asyncio import Semaphore
 from contextlib import suppress
 from pathlib import Path
 from threading import Event, Thread
@@ -27,6 +28,8 @@ class Desk:
         # Forms may all be waiting for a run's turn at the store, which must hold up no download.
         self.forms = Jobs(workers=16, most_kept=2000, kept_s=3600)
         self.slow_pages = Jobs(workers=2, most_kept=40, kept_s=900)
+        # Many pages at once spend most of their time in handing each other Python's lock.
+        self.turns = Semaphore(3)
         self._closed = Event()
 
     def last_run(self) -> liveness.LastRun | None:
