@@ -13,6 +13,9 @@ from ..routing import get, post
 from ..visit import Done, Visit
 from .wells import searched
 
+# Beside an alert, germs or a test that has found something, a chance would only talk that down.
+_WITH_A_CHANCE = ("", "likely", "unproven", "due", "rising")
+
 
 @get("/field", Role.EDITOR)
 def choose(visit: Visit) -> Response:
@@ -42,8 +45,7 @@ def _reasons(visit: Visit, advice: Advice) -> list[str]:
         lines.append(t("desk.field.because", reason=t(key)))
     elif not math.isnan(well["p_health"]) and not advice.fills_a_bottle:
         lines.append(f"{t('sparing.spared')}.")
-    # Beside a test that has found something, the model's chance would only talk it down.
-    if well["p_health"] >= 0 and well["health_reason"] not in ("strip_over", "field_find"):
+    if well["p_health"] >= 0 and well["health_reason"] in _WITH_A_CHANCE:
         pct = min(round(100 * well["p_health"]), 99)
         lines.append(
             t("sparing.chance", value=pct)

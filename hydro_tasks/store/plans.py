@@ -35,8 +35,8 @@ def latest_samples(store: Store, before_order: int, visits: int) -> "pd.DataFram
     )
 
 
-def follow_ups(store: Store, campaign_order: int) -> "pd.DataFrame":
-    """What a campaign left open: a row for each site, reason and parameter.
+def left_open(store: Store, campaign_order: int) -> "pd.DataFrame":
+    """What a campaign left open, each with the sample that it comes from and that sample's day.
 
     Another sample alone would not settle what is `not_shown`, such as a non-detect with no limit.
     """
@@ -45,23 +45,31 @@ def follow_ups(store: Store, campaign_order: int) -> "pd.DataFrame":
         WITH as_of AS (SELECT campaign FROM derived.campaigns WHERE campaign_order = $order)
         SELECT site, parameter, concern = 'health' AS is_health,
             acknowledged IS NOT NULL AS is_acknowledged,
-            if(confirmed AND swapped_with IS NULL, 'open_alert', 'unconfirmed_alert') AS reason
+            if(confirmed AND swapped_with IS NULL, 'open_alert', 'unconfirmed_alert') AS reason,
+            sample_id, sampled_on AS taken_on
         FROM derived.noted_alerts SEMI JOIN as_of USING (campaign)
         WHERE stands AND state <> 'cleared' AND (level = 'act' OR concern = 'health')
         UNION
-        SELECT site, NULL, false, false, 'held_sample'
+        SELECT site, NULL, false, false, 'held_sample', sample_id, sampled_on
         FROM derived.site_samples SEMI JOIN as_of USING (campaign) WHERE status = 'held'
         UNION
-        SELECT site, NULL, false, false, 'asked_for' FROM derived.asked_again($order)
+        SELECT site, NULL, false, false, 'asked_for', NULL, NULL FROM derived.asked_again($order)
         UNION
         SELECT site, parameter, false, false,
-            if(reason IN ('cannot tell', 'unreadable'), 'cannot_tell', 'not_shown')
+            if(reason IN ('cannot tell', 'unreadable'), 'cannot_tell', 'not_shown'),
+            sample_id, latest::DATE
         FROM derived.unjudged SEMI JOIN as_of USING (campaign)
         WHERE level = 'act' AND reason NOT IN ('held', 'blank')
         ORDER BY ALL
         """,
         order=campaign_order,
     )
+
+
+def follow_ups(store: Store, campaign_order: int) -> "pd.DataFrame":
+    """The same, with one row for each site, reason and parameter."""
+    found = left_open(store, campaign_order).drop(columns=["sample_id", "taken_on"])
+    return found.drop_duplicates(ignore_index=True)
 
 
 def worsening(store: Store) -> "pd.DataFrame":

@@ -90,11 +90,12 @@ def screen_readings(seen: Preview, project: Project, budget: int | None = None) 
         raise UserError("There is no sample to screen. Give each well's name and its EC, at least.")
     with reading(project, WITH_WARNINGS) as store:
         earlier = _earlier(stored.campaigns(store), seen)
-        screener = screener_before(store, project, len(earlier) + 1)
+        screener = screener_before(store, project, order := len(earlier) + 1)
         standards = standards_of(store, project, seen.sites)
         samples["health_unknown"] = is_open = _health_unknown(samples, seen, standards)
-        day, order = samples["ordered_on"].max().date(), len(earlier) + 1
-        sparing = sparing_before(store, project, order, day, seen.sites) if is_open.any() else None
+        sparing = None
+        if is_open.any():
+            sparing = sparing_before(store, project, order, samples, seen.sites)
     health = None
     if sparing and seen.field_tests is not None:
         health = sparing.judge(samples[["sample_id"]][is_open].join(seen.field_tests, "sample_id"))

@@ -4,6 +4,7 @@ import io
 import json
 import shutil
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -61,7 +62,7 @@ def history_of(values, **places):
 
 def judged(values, **settings):
     history, none = history_of(values), np.zeros(values.shape[1], bool)
-    sparing = Sparing(history, len(values) + 1, ScreeningSettings(**settings), none, none, none)
+    sparing = Sparing(history, len(values) + 1, ScreeningSettings(**settings), *[none] * 4)
     no_tests = {"strip_over_range": False, "has_unjudged": False, "no3_as_n_mg_l": np.nan}
     return sparing.judge(history.wells.assign(**no_tests))
 
@@ -269,6 +270,28 @@ def test_screen_spares_a_drinking_well_only_when_nothing_speaks_against_it(netwo
     assert set(ranked.index[:5]) == {"W09", "W10", "W12", "W13", "W15"}
     assert ranked["p_decision"][5:].is_monotonic_decreasing
     assert screen_readings(seen, network, 30).table["send_to_lab"].sum() == 30
+
+
+@pytest.mark.slow
+def test_an_alert_of_the_readings_own_campaign_spares_no_well_that_is_visited_after_it(tmp_path):
+    files = {
+        "lab.csv": pd.concat(map(lab_sheet, (2021, 2022, 2023))).to_csv(index=False),
+        "may.csv": "Well,Date,Pb (mg/L),E. coli (CFU/100 mL)\n"
+        "W20,2024-05-02,0.5,\nW21,2024-05-02,,40\nW22,2024-05-28,0.5,\n",
+    }
+    project, path = make_project(tmp_path / "project", files), tmp_path / "field.csv"
+
+    def screened(day):
+        rows = (f"W{n},{day},500,7.2,2024-05\n" for n in range(20, 24))
+        path.write_text("Well,Date,EC (uS/cm),pH,Campaign\n" + "".join(rows))
+        found = screen_readings(preview([path], Options(), project), project).table
+        return found.query("send_to_lab").set_index("site").sort_index()
+
+    # W22's lead was not known yet on the day of the visit.
+    found = screened("2024-05-13")
+    assert found["health_reason"].to_dict() == {"W20": "open_alert", "W21": "open_alert"}
+    assert found["p_health"].isna().all()
+    assert list(screened(date.today()).index) == ["W20", "W21", "W22"]
 
 
 @pytest.mark.slow

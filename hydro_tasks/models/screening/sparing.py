@@ -48,7 +48,7 @@ def _bars(outlook: Outlook) -> dict[str, Booleans]:
 
 @dataclass(frozen=True)
 class Sparing:
-    """For campaign `order`. The arrays say what the last left open at each well."""
+    """For campaign `order`. The arrays say what is open at each well."""
 
     history: LimitHistory
     order: int
@@ -56,6 +56,7 @@ class Sparing:
     alerted: Booleans
     doubted: Booleans
     warned: Booleans  # of a trend in something that has a health limit
+    outdated: Booleans  # by a health alert that is newer than the history
 
     @cached_property
     def outlook(self) -> Outlook:
@@ -148,6 +149,7 @@ class Sparing:
         # The model knows nothing of such a test, so a low chance would mislead.
         is_unknown = bars["field_find"] | bars["strip_unit"]
         p_over = found["p_over"].mask(is_unknown & ~bars["open_alert"] & ~bars["strip_over"])
+        p_over = p_over.mask(self.outdated[wells])
         return pd.DataFrame(
             {
                 "p_health": np.fmax(p_over, least),

@@ -1,6 +1,6 @@
 """Gathers the history that the chance of an exceedance is learned from."""
 
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,7 @@ from hydro_tasks.store.database import Store
 _TRAITS = [CORE_PARAMETERS[code].column for code in (*READINGS, *TELLING_IONS)]
 # A large network gives enough to learn from with fewer visits to each site.
 _VISITS_IN_ALL, _FEWEST_VISITS, _MOST_VISITS = 80_000, 4, 10
+_ALERTS = ("open_alert", "unconfirmed_alert")
 
 
 def _is_field_sheet(evidence: Evidence) -> np.ndarray:
@@ -95,19 +96,42 @@ def limit_history(
     return LimitHistory(wells, visits, results, watch.subjects, watch.limits)
 
 
-def sparing_before(
-    store: Store, project: Project, order: int, day: date, seen: pd.DataFrame | None = None
-) -> Sparing:
-    """What decides whether sites under health limits may be spared the lab in a campaign."""
-    history = limit_history(store, project, order, day, seen)
-    pending = plans.follow_ups(store, order - 1)
-    is_alert = pending["reason"].isin(["unconfirmed_alert", "open_alert"])
-    alerted, doubted = (
-        among(history.wells["site"], pending["site"][chosen]) for chosen in (is_alert, ~is_alert)
+def _open_since(store: Store, order: int, latest: int, samples: pd.DataFrame) -> pd.DataFrame:
+    """What was opened at the samples' sites in their own campaign or later, and before their visit.
+
+    At a visit that is under way, that is all. An earlier one must not learn from what came after.
+    """
+    found = pd.concat(plans.left_open(store, n) for n in sorted({min(order, latest), latest}))
+    found = found.merge(samples, on="site", suffixes=("", "_of_visit"))
+    visited_on = found["sampled_on"].fillna(found["ordered_on"])
+    # The well can be in another time zone, and so in another day.
+    is_under_way = visited_on >= pd.Timestamp(date.today() - timedelta(days=1))
+    is_own_doubt = found["sample_id"].eq(found["sample_id_of_visit"]) & ~found["reason"].isin(
+        _ALERTS
     )
+    return found[(found["taken_on"] < visited_on) | (is_under_way & ~is_own_doubt)]
+
+
+def sparing_before(
+    store: Store,
+    project: Project,
+    order: int,
+    samples: pd.DataFrame,
+    seen: pd.DataFrame | None = None,
+) -> Sparing:
+    """What decides whether these samples' sites may be spared the lab in campaign `order`."""
+    samples = samples[["site", "sample_id", "sampled_on", "ordered_on"]]
+    history = limit_history(store, project, order, samples["ordered_on"].max().date(), seen)
+    sites, latest = history.wells["site"], len(alerts.campaign_names(store))
+    pending = plans.follow_ups(store, order - 1)
+    since = _open_since(store, order, latest, samples) if order <= latest else pending[:0]
+    outdated = among(sites, since["site"][since["is_health"]])
+    outdated &= ~among(sites, pending["site"][pending["is_health"]])
+    pending = pd.concat([pending, since], ignore_index=True)
+    is_alert = pending["reason"].isin(_ALERTS)
+    alerted, doubted = (among(sites, pending["site"][chosen]) for chosen in (is_alert, ~is_alert))
     # Early warnings are of the latest campaign, and an earlier one must not learn from them.
     trends = plans.worsening(store)
-    counts = trends["parameter"].isin(history.subjects["parameter"])
-    counts &= order >= len(alerts.campaign_names(store))
-    warned = among(history.wells["site"], trends["site"][counts])
-    return Sparing(history, order, project.settings.screening, alerted, doubted, warned)
+    counts = trends["parameter"].isin(history.subjects["parameter"]) & (order >= latest)
+    warned = among(sites, trends["site"][counts])
+    return Sparing(history, order, project.settings.screening, alerted, doubted, warned, outdated)

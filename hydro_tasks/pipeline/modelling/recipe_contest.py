@@ -102,12 +102,12 @@ def _estimates(project: Project, campaign: str) -> "pd.DataFrame | None":
             return None
         from hydro_tasks.pipeline.modelling.limit_history import sparing_before
 
-        order, day = int(samples["campaign_order"].iloc[0]), samples["ordered_on"].iloc[0].date()
+        order = int(samples["campaign_order"].iloc[0])
         screener = screener_before(store, project, order)
         is_open = standards_of(store, project).protect_drinkers(samples["site"])
         # Where no analysis is ever a full one, what looks like a field sheet is the lab's answer.
         is_judged = is_open.any() and len(screener.history) > 0
-        sparing = sparing_before(store, project, order, day) if is_judged else None
+        sparing = sparing_before(store, project, order, samples) if is_judged else None
         tests = samples[["sample_id"]][is_open].join(
             stored.field_tests(store, [campaign]), "sample_id"
         )
