@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from hydro_tasks.workspace.commands import Command, Grounds, Signature
 from hydro_tasks.workspace.deciding import decide_together
 
+from . import wording
 from .sessions import Notice
 from .visit import Visit
 
@@ -25,6 +26,10 @@ def decide(
     grounds = Grounds(visit.seen, tuple(samples), tuple(sites), tuple(files))
     outcome = decide_together(visit.view.project, commands, signature, grounds)
     visit.view = visit.desk.views.current(waits=True)
+    if outcome.effect.code == "corrected" and len(commands) == 1:
+        now, code = outcome.effect.arguments, outcome.effect.arguments["parameter"]
+        value = wording.result(visit.t, code, now["qualifier"], now["value"], now["unit"])
+        about += f" ({visit.t.parameter(code)} {value})"
     text = visit.t(f"desk.decided.{outcome.effect.code}", what=about)
     if outcome.effect.code == "undone":
         return Notice(text)

@@ -57,6 +57,7 @@ class Shown:
         self.more_alerts = 0
         self.unjudged: list[str] = []
         self.new_sites: list[str] = []
+        self.ended: list[str] = []
         if found is None:
             return
         for finding in (f for f in found.findings if f.check not in OF_OTHER_SITES):
@@ -68,6 +69,7 @@ class Shown:
         rows = of_alerts.rows_of(alerts.head(_ALERTS_SHOWN))
         self.alerts = [(alert, of_alerts.alert_fact(t, alert)) for alert in rows]
         self.more_alerts = len(alerts) - len(self.alerts)
+        self.ended = [f"{t.isolated(site)} ({t.parameter(code)})" for site, code in found.ended]
         self.unjudged = self._doubts(found.unjudged)
         sampled = {site for campaign in found.campaigns for site in campaign["wells"] or ()}
         self.new_sites = sorted(sampled.difference(known_sites))

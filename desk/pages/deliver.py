@@ -87,6 +87,12 @@ def _progress(visit: Visit, one: Upload) -> Response:
     )
 
 
+def _are_files_ahead(visit: Visit) -> bool:
+    run = visit.desk.last_run()
+    is_loading = run and run.outcome == "running" and run.step in ("read", "judge")
+    return bool(is_loading or inbox.entries(visit.view.project))
+
+
 @get("/deliver/{upload}", Role.EDITOR)
 def look(visit: Visit) -> Response:
     if (one := _own(visit)).sent_at:
@@ -96,6 +102,7 @@ def look(visit: Visit) -> Response:
         "upload",
         upload=one,
         trial=tried,
+        others_first=not visit.groups and _are_files_ahead(visit),
         shown=proposals.Shown(t, tried, visit.view.sites(visit.groups)),
         as_json=lambda options: _OPTIONS.dump_json(options).decode(),
         meanings=visit.view.kept(("meanings", t.code), lambda: proposals.meanings(t)),

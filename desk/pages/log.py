@@ -43,7 +43,10 @@ def _change(visit: Visit, line: Line) -> str:
     if line.action == "acknowledge" and line.parameter:
         return t.parameter(line.parameter)
     named = ("name", "group", "use", "sampled_on", "campaign", "header", "other_header")
-    return t.listed(str(details[key]) for key in named if details.get(key))
+    parts = [str(details[key]) for key in named if details.get(key) not in (None, "", line.site)]
+    if "was" in details:
+        parts.append(t("desk.log.was", name=details["was"]))
+    return t.listed(parts)
 
 
 def _may_undo(visit: Visit, decision: Decision) -> bool:

@@ -16,6 +16,7 @@ from hydro_tasks.store.views import files
 from hydro_tasks.workspace import commands, review
 from hydro_tasks.workspace.commands import Command
 from hydro_tasks.workspace.review import LISTS
+from hydro_tasks.workspace.typed import require_one_reading
 
 from .. import wording
 from ..deciding import decide
@@ -151,15 +152,20 @@ def _on_result(visit: Visit, sample_id: str, action: str) -> Command:
     results = review.evidence(visit.view, sample_id, visit.groups).results
     if not (wanted := visit.exact(f"result_to_{action}")):
         raise visit.fault("no_result")
-    result = required(next((r for r in results if f"{r['cell']} {r['header']}" == wanted), None))
+    result = required(next((r for r in results if r["key"] == wanted), None))
+    place = {"cell": result["cell"], "sheet": (result["file_id"], result["sheet_no"])}
     if action == "reject":
-        return commands.Reject(sample_id, result["parameter"], cell=result["cell"])
+        return commands.Reject(sample_id, result["parameter"], **place)
     if not (value := visit.text("value")):
         raise visit.fault("no_value")
     typed = read_cell(value)
+    if result["parameter"] == "ph":  # No pH is in the thousands.
+        value = value.replace(",", ".")
+    else:
+        require_one_reading(value)
     if result["is_converted"] and not typed.unit and any(map(str.isdigit, value)):
         value += f" {result['unit_as_read']}"
-    return commands.Correct(sample_id, result["parameter"], value, cell=result["cell"])
+    return commands.Correct(sample_id, result["parameter"], value, **place)
 
 
 def _commands(visit: Visit, action: str, ids: list[str]) -> tuple[list[Command], list[str]]:
@@ -190,6 +196,8 @@ def _commands(visit: Visit, action: str, ids: list[str]) -> tuple[list[Command],
             remedies = [review.remedy_of(view, one, groups) for one in ids]
             found = [one for one in remedies if one and (len(ids) == 1 or not one.other_site)]
             if len(found) < len(ids):
+                if visit.seen != view.seen:
+                    raise Conflict(phrase("decision.changed_meanwhile"))
                 raise visit.fault("no_remedy", n=len(ids) - len(found))
             others = [one.other_site for one in found if one.other_site]
             return [command for one in found for command in one.commands], others

@@ -1,5 +1,6 @@
 """Standards, own limits and recipients, as forms over `wellwatch.toml`."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, get_args
 
@@ -7,12 +8,14 @@ from starlette.responses import Response
 
 from hydro_tasks.catalog.limits import USES
 from hydro_tasks.catalog.units import BASES, QUANTITY_OF, Unit
+from hydro_tasks.records.errors import UserError
 from hydro_tasks.records.people import Role
+from hydro_tasks.records.phrases import phrase
 from hydro_tasks.reporting.language import languages
 from hydro_tasks.settings.alerts import Use
 from hydro_tasks.settings.section import Section
-from hydro_tasks.workspace.at_the_well import typed_figure
 from hydro_tasks.workspace.configuring import Name, change_settings, version
+from hydro_tasks.workspace.typed import typed_figure
 
 from .. import wording
 from ..proposals import parameter_choices
@@ -96,10 +99,18 @@ def _new_limit(visit: Visit) -> dict[str, Any]:
     if not visit.text("unit") and (unit or not known or known.unit):
         raise visit.fault("no_unit")
     limit: dict[str, Any] = {"parameter": name} | ({"unit": unit} if unit else {})
-    limit |= {side: typed_figure(text)[1] for side in ("max", "min") if (text := visit.text(side))}
-    if not limit.keys() & {"max", "min"}:
+    bounds = {side: typed_figure(text)[1] for side in ("max", "min") if (text := visit.text(side))}
+    if not bounds:
         raise visit.fault("no_bound")
-    return limit | {"level": visit.text("level"), "use": visit.text("use")}
+    if bounds.get("min", -math.inf) > bounds.get("max", math.inf):
+        raise visit.fault("bounds_swapped")
+    if (
+        known
+        and known.possible_min == 0
+        and bounds[least := min(bounds, key=bounds.__getitem__)] < 0
+    ):
+        raise UserError(phrase("decision.impossible", text=visit.text(least)))
+    return limit | bounds | {"level": visit.text("level"), "use": visit.text("use")}
 
 
 @post("/settings/limits", Role.ADMINISTRATOR)

@@ -149,6 +149,8 @@ def verdict(t: Language, report: Report, passed: frames.Passed | None = None) ->
     passed = report.passed if passed is None else passed
     if count := passed.loc[passed["level"] == Level.ACT, "site"].nunique():
         return t("verdict.passed", n=count)
+    if len(report.wells) and not report.wells["last_campaign"].eq(report.campaign).any():
+        return t("verdict.unsampled")
     decided = report.limits.loc[report.limits["level"] == Level.ACT, ["meets", "exceeds"]]
     if not decided.to_numpy().any():
         return t("verdict.untested")

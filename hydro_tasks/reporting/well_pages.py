@@ -14,7 +14,7 @@ from hydro_tasks.chemistry.classes import band
 from hydro_tasks.chemistry.water_types import major_ions_meq_l
 from hydro_tasks.records import frames
 from hydro_tasks.records.report import Report
-from hydro_tasks.records.terms import SampleKind, Status
+from hydro_tasks.records.terms import SampleKind, State, Status
 from hydro_tasks.reporting import wording
 from hydro_tasks.reporting.analyte_history import analyte_history, compact
 from hydro_tasks.reporting.clues import clues_by_site
@@ -95,7 +95,7 @@ def _details(t: Language, history: frames.History) -> "pd.Series[str]":
     ).str.strip()
 
 
-def _about(t: Language, well: wording.Row, is_rated: bool) -> list[str]:
+def _about(t: Language, well: wording.Row, is_rated: bool, is_unsafe: bool) -> list[str]:
     uses = [t(f"use.{use}") for use in well.site_use.split()]
     if well.site_use == "mixed" and not is_rated:
         uses = []
@@ -106,7 +106,8 @@ def _about(t: Language, well: wording.Row, is_rated: bool) -> list[str]:
         particulars.append(t("well.water_type", name=type_name(t, well.water_type)))
     if isinstance(well.ussl_class, str):
         particulars.append(f"USSL {well.ussl_class}")
-    if not np.isnan(well.ccme):
+    # It averages over years and cannot count germs, so it could call unsafe water excellent.
+    if not np.isnan(well.ccme) and not is_unsafe:
         particulars.append(f"CCME {ccme_text(t, well.ccme)}")
     return [part for part in particulars if isinstance(part, str)]
 
@@ -157,6 +158,8 @@ class WellPages:
         self._labels, self.sheets = wording.site_labels(report.wells), Sheets(t, report)
         self._warnings, self._clues = _Warnings(t, report), clues_by_site(t, report.clues)
         self._charted = _charted(report, self.sheets.alerts)
+        is_unsafe = report.alerts["concern"].eq("health") & report.alerts["state"].ne(State.CLEARED)
+        self._unsafe = set(report.alerts["site"][is_unsafe])
         self._rows = history.reset_index(drop=True).groupby("site").indices
         self._lost = compact(report.wells[[f"lost_{name}" for name in COMPONENTS]].round(1))
         self._ions = compact(major_ions_meq_l(report.wells).round(2), 3)
@@ -214,7 +217,7 @@ class WellPages:
         texts = {
             **sheet._asdict(),
             "name": labels[well.Index],
-            "about": _about(t, well, self._report.is_rated),
+            "about": _about(t, well, self._report.is_rated, well.Index in self._unsafe),
             "asides": asides,
             "warnings": self._warnings.at(well.Index),
             "clues": self._clues.get(well.Index, ()),

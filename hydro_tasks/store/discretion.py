@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hydro_tasks.store.database import Store
 
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 GAP = "[…]"
+_WORD = re.compile(r"[^\W_]+")
 
 
 def sites_of_groups(store: Store, groups: Sequence[str]) -> frozenset[str]:
@@ -26,8 +27,8 @@ class Discretion:
     """For a reader who may know of these sites alone."""
 
     def __init__(self, store: Store, sites: Collection[str]) -> None:
-        self._sites, self.reason = sites, cache(self._reason)
-        self._names: list[tuple[str, list[str]]] = store.rows(
+        self._sites, self._with_gaps = sites, cache(self._without_names)
+        names = store.rows(
             """
             SELECT name, list(DISTINCT lower(site_group)) FROM (
                 SELECT site, site_group, lower(unnest([site, name, site_name, site_group])) AS name
@@ -38,6 +39,7 @@ class Discretion:
             """,
             sites=list(sites),
         )
+        self._names = [(name, " ".join(_WORD.findall(name)), groups) for name, groups in names]
         self._authors_groups: dict[str, list[str]] = dict(
             store.rows(
                 """SELECT reason, list_distinct(flatten(list(decided_within))) FROM decisions
@@ -45,16 +47,21 @@ class Discretion:
             )
         )
 
-    def _reason(self, text: str) -> str:
+    def reason(self, text: str) -> str:
         """A decision's reason, with a gap for each other site or group that its author could know.
 
         A gap for a mere guess would tell its author that the guess was right.
         """
-        written, within = text.lower(), self._authors_groups.get(text)
+        within = self._authors_groups.get(text)
+        return self._with_gaps(text, tuple(within) if within else None)
+
+    def _without_names(self, text: str, within: tuple[str, ...] | None = None) -> str:
+        written = " ".join(_WORD.findall(text.lower()))
         named = "|".join(
-            re.escape(name)
-            for name, groups in self._names
-            if name in written and (within is None or set(within) & set(groups))
+            # A file's name can have other marks between the words.
+            re.escape(name) + "|" + r"[\W_]+".join(words.split())
+            for name, words, groups in self._names
+            if words and words in written and (within is None or set(within) & set(groups))
         )
         return re.sub(rf"(?i)(?<![^\W_])(?:{named})(?![^\W_])", GAP, text) if named else text
 
@@ -63,22 +70,26 @@ class Discretion:
 
     def arguments(self, stored: str) -> str:
         """Those of a finding, as JSON."""
-        ways: dict[str, Callable[[str], str]] = {"other_site": self.site, "reason": self.reason}
-        return json.dumps(
-            {k: ways[k](v) if k in ways else v for k, v in json.loads(stored).items()}
-        )
+        return json.dumps(self.row(json.loads(stored)))
+
+    def _ways(self, also: Sequence[str] = ()) -> dict[str, Callable[[str], str]]:
+        return {
+            **dict.fromkeys(("reason", "acknowledged", *also), self.reason),
+            **dict.fromkeys(("file", "sheet"), self._with_gaps),
+            **dict.fromkeys(("other_site", "maybe_swapped_with"), self.site),
+            "arguments": self.arguments,
+        }
+
+    def row(self, row: dict[str, Any]) -> dict[str, Any]:
+        """One that is of these sites."""
+        return row | {name: way(row[name]) for name, way in self._ways().items() if row.get(name)}
 
     def table(self, table: "pd.DataFrame", also: Sequence[str] = ()) -> "pd.DataFrame":
         """One whose rows are all of these sites. The columns in `also` are treated as reasons."""
-        ways: dict[str, Callable[[str], str]] = {
-            **dict.fromkeys(("reason", "acknowledged", *also), self.reason),
-            "arguments": self.arguments,
-            "maybe_swapped_with": self.site,
-        }
         return table.assign(
             **{
                 name: table[name].map(way, na_action="ignore").astype(table[name].dtype)
-                for name, way in ways.items()
+                for name, way in self._ways(also).items()
                 if name in table
             }
         )

@@ -84,7 +84,8 @@ def _results(store: Store, sample_id: str, campaign: str) -> list[Row]:
             SELECT coalesce(parameter, header) AS parameter, parameter IS NOT NULL AS is_known,
                 header, as_written, series.unit AS unit_as_read, value, qualifier, corrected,
                 rejected, (factor, shift) <> (1, 0) AS is_converted,
-                file, sheet, derived.cell_name(row_no, column_no) AS cell
+                file_id, sheet_no, file, sheet, derived.cell_name(row_no, column_no) AS cell,
+                concat_ws(' ', file_id, sheet_no, cell, header) AS key
             FROM derived.results JOIN derived.series USING (series_id, delivery_id)
             JOIN raw_sheets USING (delivery_id, sheet_no)
             WHERE delivery_id = {delivery_id:d} AND record_no = {record_no:d}

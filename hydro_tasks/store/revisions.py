@@ -57,7 +57,7 @@ def _read(
     )
     if len(sites) == site_count:
         return found
-    return Discretion(store, sites).table(found, also=["undone_reason", "file"])
+    return Discretion(store, sites).table(found, also=["undone_reason"])
 
 
 def of_report(

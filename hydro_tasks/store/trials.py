@@ -1,6 +1,6 @@
 """What one file has brought about."""
 
-from hydro_tasks.records.review import Consequences, Finding
+from hydro_tasks.records.review import Consequences, Finding, Row
 from hydro_tasks.store.database import Store
 
 _SAMPLES_LISTED = 200
@@ -20,7 +20,43 @@ def sampled_sites(store: Store, file_id: int) -> set[str] | None:
     return {site for (site,) in store.rows(sampled, file=file_id)}
 
 
-def consequences(store: Store, file_id: int) -> Consequences:
+def alerts_to_act_on(store: Store) -> set[tuple[str, str]]:
+    """The site and the parameter of each that is open."""
+    return set(store.rows("SELECT site, parameter FROM derived.open_alerts WHERE level = 'act'"))
+
+
+def _replaced(store: Store, file_id: int) -> list[Row]:
+    """The earlier results in whose place the file has another value."""
+    reissued = store.rows(
+        f"""SELECT DISTINCT campaign FROM derived.result_marks
+        JOIN derived.record_samples USING (delivery_id, record_no, campaign)
+        SEMI JOIN {_OF_FILE} USING (sample_id) WHERE superseded""",
+        file=file_id,
+    )
+    if not reissued:
+        return []
+    return store.records(
+        """
+        WITH compared AS (
+            SELECT site, campaign, parameter, unit,
+                arg_max(reading, file_id) FILTER (superseded AND file_id <> $file) AS was,
+                any_value(reading) FILTER (NOT superseded AND file_id = $file) AS now
+            FROM (
+                SELECT *,
+                    {'qualifier': coalesce(qualifier, ''), 'value': round(value, 9)} AS reading
+                FROM derived.sample_results WHERE campaign IN $campaigns
+            )
+            GROUP BY sample_id, site, campaign, parameter, unit, fraction, origin
+        )
+        FROM compared WHERE was IS NOT NULL AND now IS NOT NULL AND was IS DISTINCT FROM now
+        ORDER BY ALL
+        """,
+        file=file_id,
+        campaigns=[campaign for (campaign,) in reissued],
+    )
+
+
+def consequences(store: Store, file_id: int, open_before: set[tuple[str, str]]) -> Consequences:
     own = f"SEMI JOIN {_OF_FILE} USING (sample_id)"
     campaigns = store.records(
         f"""SELECT campaign, count(*) AS samples, count(*) FILTER (status = 'held') AS held,
@@ -58,4 +94,8 @@ def consequences(store: Store, file_id: int) -> Consequences:
         file=file_id,
     )
     found = [Finding(*row) for row in findings]
-    return Consequences(campaigns, samples, found, alerts, to_act_on, unjudged)
+    sampled = {site for campaign in campaigns for site in campaign["wells"] or ()}
+    ended = sorted(one for one in open_before - alerts_to_act_on(store) if one[0] in sampled)
+    return Consequences(
+        campaigns, samples, found, alerts, to_act_on, unjudged, ended, _replaced(store, file_id)
+    )

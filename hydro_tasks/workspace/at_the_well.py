@@ -2,15 +2,14 @@
 
 import csv
 import io
-import math
+import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
-from hydro_tasks.intake.cells.numbers import COMMA_OR_THOUSANDS, POINT_OR_THOUSANDS, read_cell
 from hydro_tasks.pipeline.loading import inbox
-from hydro_tasks.records.delivery import QUALIFIERS, Options
+from hydro_tasks.records.delivery import Options
 from hydro_tasks.records.errors import UserError
 from hydro_tasks.records.phrases import phrase
 from hydro_tasks.records.review import Finding, Row, Site
@@ -18,6 +17,7 @@ from hydro_tasks.reporting.saving import safe_name
 from hydro_tasks.store.views import kept_plan
 from hydro_tasks.workspace.field_readings import screen_readings
 from hydro_tasks.workspace.preview import preview_sources
+from hydro_tasks.workspace.typed import typed_figure
 from hydro_tasks.workspace.views import View
 
 
@@ -60,15 +60,6 @@ class Advice:
         return not is_spared or self.is_planned or bool(self.findings)
 
 
-def typed_figure(text: str, can_be_thousands: bool = True) -> tuple[str, float]:
-    """The sign and number of what a person has typed, with a decimal point or a decimal comma."""
-    cell = read_cell(text)
-    is_ambiguous = can_be_thousands and cell.mark in (COMMA_OR_THOUSANDS, POINT_OR_THOUSANDS)
-    if is_ambiguous or cell.unit or not math.isfinite(cell.number):
-        raise UserError(phrase("decision.unclear_figure", text=text))
-    return QUALIFIERS[cell.qualifier], cell.number
-
-
 def as_file(
     site: Site, taken_at: datetime, readings: Mapping[str, tuple[str, str]]
 ) -> dict[str, bytes]:
@@ -95,6 +86,12 @@ def keep_and_screen(view: View, site: Site, files: Mapping[str, bytes]) -> Advic
             raise UserError(receipt.details[0])
     if list(seen.samples["site"]) != [site.site]:
         raise UserError(phrase("decision.other_site", site=site.site))
+    for finding in seen.doubts:
+        if finding.check == "impossible":  # Whoever typed it is still at the well.
+            given = json.loads(finding.arguments)
+            unit = view.catalog.parameters[given["parameter"]].unit
+            text = f"{given['value']:.10g} {unit}".strip()
+            raise UserError(phrase("decision.impossible", text=text))
     inbox.put(view.project, files, options)
     screened: Row | None = None
     with suppress(UserError):

@@ -62,6 +62,7 @@ class Correct(Command):
     value: str  # as in a lab's cell, such as "<0.5" or "7.3 meq/L"
     campaign: str | None = None
     cell: str | None = None
+    sheet: tuple[int, int] | None = None  # the file's id and the sheet's number
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ class Reject(Command):
     parameter: str | None = None
     campaign: str | None = None
     cell: str | None = None
+    sheet: tuple[int, int] | None = None  # the file's id and the sheet's number
 
 
 @dataclass(frozen=True)

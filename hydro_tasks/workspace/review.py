@@ -90,12 +90,8 @@ def counts(view: View, groups: Groups) -> dict[str, int]:
 def _discreet(view: View, findings: list[Finding], groups: Groups) -> list[Finding]:
     if not groups:
         return findings
-    discreet = view.discretion(groups).arguments
-    return [
-        f._replace(arguments=discreet(f.arguments))
-        for f in findings
-        if f.check not in OF_OTHER_SITES
-    ]
+    discreet = view.discretion(groups).row
+    return [Finding(**discreet(f._asdict())) for f in findings if f.check not in OF_OTHER_SITES]
 
 
 def findings_of(view: View, sample: Doubtful, groups: Groups) -> list[Finding]:
@@ -130,9 +126,7 @@ def questions(view: View, groups: Groups) -> list[list[Row]]:
     def own() -> list[Row]:
         sites, found = view.sites(groups), view.asked(stored.questions)
         return [
-            row | {"arguments": view.discretion(groups).arguments(row["arguments"])}
-            if groups
-            else row
+            view.discretion(groups).row(row) if groups else row
             for row in found
             if not groups or (row["site"] in sites and row["check"] not in OF_OTHER_SITES)
         ]
@@ -169,10 +163,10 @@ def place_of(view: View, sample_id: str, groups: Groups) -> Place:
 def evidence(view: View, sample_id: str, groups: Groups) -> Evidence:
     with view.store() as store:
         found = stored.evidence(store, *_with_its_sites(store, view, sample_id, groups))
-    for result in found.results:
-        is_remark = not (result["is_known"] or result["qualifier"]) and result["value"] is None
-        if groups and is_remark:  # It can name any site.
-            result["as_written"] = GAP
+    for result in found.results if groups else ():
+        result.update(view.discretion(groups).row(result))
+        if not (result["is_known"] or result["qualifier"]) and result["value"] is None:
+            result["as_written"] = GAP  # A remark can name any site.
     return replace(found, findings=_discreet(view, found.findings, groups))
 
 
@@ -233,7 +227,7 @@ def _discreet_line(view: View, line: Line, groups: Groups) -> Line:
     """Its details can hold a site's earlier group, or the site that a sample came from."""
     if not groups:
         return line
-    return line._replace(reason=view.discretion(groups).reason(line.reason), details="{}")
+    return Line(**view.discretion(groups).row(line._asdict()))._replace(details="{}")
 
 
 def log(view: View, groups: Groups) -> list[Decision]:

@@ -66,6 +66,7 @@ def _tried(view: View, files: Mapping[str, bytes], answers: Options, groups: Gro
     if proposal.questions:
         return Trial("questions", proposal)
     with trying(project) as store:
+        open_before = stored.alerts_to_act_on(store)
         record(store, project, files, answers, keep=False)
         try:
             refresh(store, project, JUDGING)
@@ -78,7 +79,7 @@ def _tried(view: View, files: Mapping[str, bytes], answers: Options, groups: Gro
         if groups and not _stays_within(view, store, loaded.arrival.file_id, groups):
             return Trial("beyond_groups", proposal)
         is_repeat = earlier is not None and loaded.delivery_id == earlier.delivery_id
-        found = stored.consequences(store, loaded.arrival.file_id)
+        found = stored.consequences(store, loaded.arrival.file_id, open_before)
     return Trial("loaded" if is_repeat else "ready", proposal, (), found)
 
 

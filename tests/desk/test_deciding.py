@@ -1,5 +1,6 @@
 """Decisions at the desk: on samples and wells, by two people, twice, and during a run."""
 
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -47,7 +48,7 @@ def test_a_likely_cause_is_shown_with_its_effect_mended_and_taken_back(ana, netw
     assert "The ion balance would go from 59.2 % to −2.6 %" in page.text
     assert "J3 · Na (mg/L) 980 mg/L" in page.text
     page = ana.send(page, DECIDE, action="remedy", reason="<b>slip</b>")
-    assert "Corrected: School. It is now" in page.text
+    assert "Corrected: School (Sodium 98 mg/L). It is now" in page.text
     assert "Zebulon" in page.response.url.params["id"]
     assert network.table("samples").set_index("sample_id").at[SCHOOL, "na_mg_l"] == 98
     assert "Sodium: 980 became 98 mg/L <b>slip</b> Ana" in ana.open("/log").text
@@ -56,16 +57,38 @@ def test_a_likely_cause_is_shown_with_its_effect_mended_and_taken_back(ana, netw
     assert "Took back: Corrected School" in ana.open("/log").text
 
 
-def test_a_typed_value_is_in_the_unit_that_the_page_shows(ana, network):
-    page, arsenic = (
-        sample(ana, MARSH),
-        {"action": "correct", "result_to_correct": "P4 Arsenic (µg/L)"},
-    )
-    refused = ana.send(page, DECIDE, **arsenic, value="1,200", reason="My long reason")
-    assert "is not clear as a value" in refused.text
+def correction(page, label):
+    """The fields that choose the result which is offered under this label."""
+    [key] = set(re.findall(rf'<option value="([^"]+)"[^>]*>{label}', page.response.text))
+    return {"action": "correct", "result_to_correct": key, "reason": "My long reason"}
+
+
+def test_a_typed_value_is_in_the_unit_that_the_page_shows_and_is_never_guessed(ana, network):
+    arsenic = correction(page := sample(ana, MARSH), "Arsenic")
+    for value, said in {
+        "1,200": "1200 for",
+        "1.200": "1.2000 for",
+        "-30": "not a possible",
+    }.items():
+        refused = ana.send(page, DECIDE, **arsenic, value=value)
+        assert said in refused.text
     assert 'value="My long reason"' in refused.response.text
-    assert "It is still held" in ana.send(page, DECIDE, **arsenic, value="12,5", reason="Lab").text
+    assert made_by(network, "Ana").empty
+    page = ana.send(page, DECIDE, **arsenic, value="12,5")
+    assert "Marsh (Arsenic 12.5 µg/L). It is still held" in page.text
     assert "Arsenic 12.5 µg/L (was 3), over the WHO" in ana.open("/").text
+
+
+def test_of_the_same_cell_in_two_files_the_chosen_one_is_corrected(ana, network):
+    network.load(
+        lab_csv="Well,Date,Dissolved lead (µg/L)\nMarsh,2024-05-14,3\n",
+        other_csv="Well,Date,Total lead (µg/L)\nMarsh,2024-05-14,4\n",
+    )
+    for was, now in ((3, 30), (4, 40)):
+        lead = correction(page := sample(ana, MARSH), rf"Lead: {was}\s")
+        ana.send(page, DECIDE, **lead, value=str(now))
+    found = network.table("results").query("parameter == 'pb'").set_index("file")["value"]
+    assert found.to_dict() == pytest.approx({"lab.csv": 0.03, "other.csv": 0.04})
 
 
 def test_many_samples_are_one_decision_with_one_undo(ana, network):
@@ -149,6 +172,7 @@ def test_a_well_is_renamed_regrouped_merged_and_retired(ana, desk, network):
 
     change("Orchard", action="rename", name="<i>Old</i> orchard")
     assert "<i>Old</i> orchard" in north.open("/wells", search="old").text
+    assert "was Orchard" in ana.open("/log").text
     change("Marsh", action="regroup", group="Xanthe")
     assert north.open(f"/wells/{ids['Marsh']}").status == 404
     assert "Marsh" not in north.open("/wells").text + north.open("/review").text

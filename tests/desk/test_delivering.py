@@ -45,6 +45,14 @@ def test_a_file_is_loaded_with_the_answers_that_it_was_previewed_with(ana, desk,
     assert "It is loaded already" in ana.upload("again.csv", AMBIGUOUS).text
 
 
+def test_a_reissue_says_what_it_would_replace_and_which_alerts_would_end(ana, network):
+    first = "Well,Date,NO3 (mg/L),Pb (µg/L)\nOrchard,2024-11-14,3,25\n"
+    network.load(first)
+    page = ana.upload("again.csv", first.replace("25", "2.5"))
+    assert "would end: Orchard (Lead)." in page.text
+    assert "earlier results Orchard 2024-11 Lead: 25 µg/L became 2.5 µg/L Load it" in page.text
+
+
 def test_a_question_is_asked_wholly_in_the_persons_language(ana):
     ana.send(ana.open("/account"), "/account/language", language="fr")
     assert "03 juin" in ana.upload("june.csv", AMBIGUOUS).text
@@ -117,6 +125,7 @@ def test_field_readings_are_kept_and_only_an_alert_among_them_is_mailed(ana, net
 
     network.run()
     assert "no thousands mark" in at("Orchard", ec="high").text
+    assert "750000 µS/cm” is not a possible" in at("Orchard", ec="750").text
     assert "Choose the unit" in at("Orchard", no3="20").text
     assert "Fill a bottle" in at("Orchard", ec="0,52", ph="7.9").text
     assert run(network) == []

@@ -88,15 +88,15 @@ def test_settings_that_would_not_work_or_were_changed_meanwhile_are_not_written(
     network.configure(text := valley.SETTINGS.replace('"Valley"', '"Vale"'))
     told = chief.send(stale, "/settings/network", name="Dale", language="en")
     assert "somebody has just changed the settings" in told.text
+    arsenic = {"parameter": "as", "max": "1", "unit": "µg/L", "level": "act", "use": "mixed"}
     for name, fields, said in (
         ("standards", {"irrigation": "fao", "default_use": "mixed"}, "at least one standard"),
         ("standards", {"drinking": "atlantis", "default_use": "mixed"}, "use one of"),
         ("recipients", {"address": "a@example.org\nBcc: b@example.org"}, "plain address"),
-        (
-            "limits",
-            {"parameter": "as", "max": "1", "unit": "NTU", "level": "act", "use": "mixed"},
-            "NTU",
-        ),
+        ("limits", arsenic | {"unit": "NTU"}, "NTU"),
+        ("limits", arsenic | {"max": "-1"}, "not a possible"),
+        ("limits", arsenic | {"max": "1.500"}, "two ways"),
+        ("limits", arsenic | {"min": "2"}, "Swap them"),
     ):
         page = change(chief, name, **fields)
         assert said in re.search(r'role="alert">\s*<p>(.*?)</p>', page.response.text, re.S)[1]

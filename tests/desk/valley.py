@@ -50,7 +50,7 @@ def lay_out(root):
     network.load(
         old_csv=campaign("2023-02-14", ["Zebulon", "Quarry"]),
         autumn_csv=campaign("2023-11-14"),
-        may_csv=campaign(
+        may_at_zebulon_and_others_csv=campaign(
             "2024-05-14", remark="Zebulon's keeper", School=980, Zebulon=990, Marsh=30
         ),
         zebulon_csv="no table here\n",

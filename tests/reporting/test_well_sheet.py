@@ -20,6 +20,7 @@ from hydro_tasks.records.errors import UserError
 from hydro_tasks.reporting import summary
 from hydro_tasks.reporting.campaign import campaign_page
 from hydro_tasks.reporting.message import compose
+from hydro_tasks.reporting.well_pages import WellPages
 from hydro_tasks.reporting.well_sheet import Sheets
 from hydro_tasks.store.database import open_store
 from tests.browser import assert_usable, chromium, opened, printed
@@ -203,6 +204,24 @@ def test_the_report_of_a_site_or_a_group_holds_no_other(network):
         assert [name for name in WELLS if re.search(rf"\b{name}\b", page)] == own
         assert [word for word in ("Amina", "Owner was told") if word in page] == []
     assert network.report.read_bytes() == before
+
+
+def test_no_good_word_is_said_of_an_unsafe_well_or_an_unsampled_group(tmp_path):
+    rows = [
+        {"Well": name, "Date": f"{year}-05-14"} | CLEAN | own
+        for year in range(2020, 2024)
+        for name, own in (("Clean", {}), ("Far", {"Group": "Yonder"}), ("Fouled", {}))
+    ]
+    rows.append({"Well": "Fouled", "Date": "2024-05-14"} | CLEAN | {"E. coli (MPN/100mL)": 40})
+    network = Network(tmp_path)
+    network.load(pd.DataFrame(rows).to_csv(index=False))
+    t, report = language_of(network.project), report_of(network.project, "2024-05")
+    pages = WellPages(t, report)
+    said = {site: str(pages.one(n, pages.sheet(n))) for n, site in enumerate(report.wells.index)}
+    assert "CCME 100" in said["Clean"]
+    assert not re.search(r"CCME \d", said["Fouled"])
+    yonder = report_of(network.project, "2024-05", "Yonder")
+    assert summary.verdict(t, yonder).startswith("Not sampled in this campaign")
 
 
 def test_a_wrong_site_or_group_is_named(network):

@@ -86,11 +86,19 @@ def _stored_value(parameter: Parameter, text: str, result: dict[Any, Any]) -> tu
     return cell.number * scale[0] + scale[1], QUALIFIERS[cell.qualifier]
 
 
+def _is_impossible(parameter: Parameter, value: float) -> bool:
+    least, most = parameter.possible_min, parameter.possible_max
+    return (least is not None and value < least) or (most is not None and value > most)
+
+
 def _in_force(
-    signed: Signed, sample_id: str, parameter: str | None, cell: str | None
+    signed: Signed, sample_id: str, command: commands.Correct | commands.Reject
 ) -> pd.DataFrame:
+    parameter, cell = command.parameter, command.cell
     results = decisions.sample_results(signed.store, [sample_id])
     results = results[~results["superseded"]]
+    if command.sheet:
+        results = results[results[["file_id", "sheet_no"]].eq(list(command.sheet)).all(axis=1)]
     if parameter:
         results = selection.results_for(results, parameter, signed.catalog)
     if results.empty:
@@ -104,11 +112,13 @@ def _in_force(
 
 def correct(command: commands.Correct, signed: Signed) -> Effect:
     sample_id = selection.named_sample(signed.store, command.sample, command.campaign)["sample_id"]
-    results = _in_force(signed, sample_id, command.parameter, command.cell)
+    results = _in_force(signed, sample_id, command)
     result, *others = results.sort_values(["used", "file_id"], ascending=False).to_dict("records")
     code, unit = result["parameter"], result["unit"]
     known = signed.catalog.parameters.get(code)
     value, qualifier = _stored_value(known or Parameter(code, code, unit), command.value, result)
+    if known and not qualifier and _is_impossible(known, value):
+        raise UserError(phrase("decision.impossible", text=command.value))
     line = {key: result[key] for key in CELL} | {"parameter": known and code}
     signed.record("correct", line | {"number": value, "qualifier": qualifier}, unit=unit)
     source = ("as_written", "file", "cell")
@@ -122,7 +132,7 @@ def correct(command: commands.Correct, signed: Signed) -> Effect:
 
 def reject(command: commands.Reject, signed: Signed) -> Effect:
     sample_id = selection.named_sample(signed.store, command.sample, command.campaign)["sample_id"]
-    results = _in_force(signed, sample_id, command.parameter, command.cell)
+    results = _in_force(signed, sample_id, command)
     signed.record("reject", results[CELL])
     return Effect("rejected", {"sample": sample_id, "results": len(results)})
 

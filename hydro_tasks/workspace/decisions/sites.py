@@ -36,7 +36,7 @@ def _free_name(store: Store, name: str, owner: str | None = None) -> str:
 def rename(command: commands.Rename, signed: Signed) -> Effect:
     site, site_id, _ = selection.named_site(signed.store, command.site)
     new_name = _free_name(signed.store, command.name, site)
-    signed.record("rename", {"site_id": site_id}, name=new_name)
+    signed.record("rename", {"site_id": site_id}, name=new_name, was=site)
     return Effect("renamed", {"site": site, "name": new_name})
 
 
@@ -48,7 +48,7 @@ def merge(command: commands.Merge, signed: Signed) -> Effect:
         raise UserError(phrase("decision.same_site", site=one.site))
     if other.retired and not one.retired:
         raise UserError(phrase("decision.into_retired", site=one.site, into=other.site))
-    signed.record("merge", {"site_id": one.site_id}, into=other.site_id)
+    signed.record("merge", {"site_id": one.site_id}, into=other.site_id, was=one.site)
     return Effect("merged", {"site": one.site, "into": other.site})
 
 
@@ -121,7 +121,8 @@ def move(command: commands.Move, signed: Signed) -> Effect:
         details["point"] = command.point and _point(there, command.point)
     if command.to_campaign is not None:
         details["campaign"] = tidy(command.to_campaign) or None
-    signed.record("move", lines, **details)
+    was = f"{sample['site']}, {sample['sample_id'].removeprefix(sample['site'] + '@')}"
+    signed.record("move", lines, **details, was=was)
     return Effect(
         "moved", {"sample": sample["sample_id"], "place": [site, *filter(None, details.values())]}
     )
