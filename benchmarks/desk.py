@@ -9,6 +9,7 @@ import argparse
 import http.client
 import random
 import re
+import select
 import shutil
 import statistics
 import subprocess
@@ -35,23 +36,24 @@ Times = dict[str, list[float]]
 
 
 class Browser:
-    """One person. It parses nothing, so that it takes little of the desk's two cores."""
+    """One person, on one connection. It parses nothing, so it takes little of the two cores."""
 
     def __init__(self, address: str, name: str, wells: list[tuple[str, str, str]]) -> None:
-        self.name, self.wells, self.host, self.cookie = name, wells, urlsplit(address).netloc, ""
+        self.name, self.wells, self.cookie = name, wells, ""
+        self.connection = http.client.HTTPConnection(urlsplit(address).netloc)
         token = re.search(r'name="token" value="([^"]+)', self.ask("/sign-in")[1].decode())
         assert token
         self.ask("/sign-in", {"token": token[1], "name": name, "password": _PASSWORD})
 
     def ask(self, path: str, form: dict[str, str] | None = None) -> tuple[int, bytes]:
-        connection = http.client.HTTPConnection(self.host)
+        connection = self.connection
+        if connection.sock and select.select([connection.sock], [], [], 0)[0]:
+            connection.close()  # The desk has hung up on an idle connection, so a new one opens.
         headers = {"Cookie": self.cookie, "Content-Type": "application/x-www-form-urlencoded"}
         connection.request("POST" if form else "GET", path, form and urlencode(form), headers)
         answer = connection.getresponse()
         self.cookie = (answer.getheader("Set-Cookie") or self.cookie).partition(";")[0]
-        content = answer.read()
-        connection.close()
-        return answer.status, content
+        return answer.status, answer.read()
 
     def time_of_s(self, path: str) -> float:
         """Until the page itself has come, and not just word that it is being worked out."""

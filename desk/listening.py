@@ -29,9 +29,11 @@ class Listener:
 
 
 def _bound(host: str, port: int) -> socket.socket:
-    return socket.create_server(
-        (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-    )
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    bound = socket.create_server((host, port), family=family)
+    # asyncio skips this for such a socket, and each page would wait 40 ms after its headers.
+    bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return bound
 
 
 def _usual(host: str, project: Project) -> socket.socket:

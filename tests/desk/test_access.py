@@ -199,6 +199,15 @@ def test_by_default_it_is_on_loopback_and_gives_way_to_another_project(tmp_path)
     assert (host, other != port) == ("127.0.0.1", True)
 
 
+def test_a_page_does_not_wait_for_its_headers_to_be_acknowledged(tmp_path):
+    with (
+        as_set(Project(tmp_path, parsed("service.port = 0"))).socket as own,
+        socket.create_connection(own.getsockname()),
+        own.accept()[0] as accepted,
+    ):
+        assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+
 def test_with_a_certificate_it_speaks_tls_and_its_cookie_does_too(tmp_path):
     authority, trusting = trustme.CA(), ssl.create_default_context()
     authority.configure_trust(trusting)
