@@ -36,13 +36,10 @@ def _reasons(visit: Visit, advice: Advice) -> list[str]:
     if well is None:
         return [*lines, t("desk.field.no_advice")]
     if well["send_to_lab"]:
-        is_for_health = well["reason"] == "health_limits" and well["health_reason"]
-        key = (
-            f"sparing.reason.{well['health_reason']}"
-            if is_for_health
-            else f"screening.reason.{well['reason']}"
-        )
-        lines.append(t("desk.field.because", reason=t(key)))
+        keys = [f"sparing.reason.{well['health_reason']}"] * bool(well["health_reason"])
+        if not (keys and well["reason"] == "health_limits"):
+            keys.append(f"screening.reason.{well['reason']}")
+        lines += [t("desk.field.because", reason=t(key)) for key in keys]
     elif not math.isnan(well["p_health"]) and not advice.fills_a_bottle:
         lines.append(f"{t('sparing.spared')}.")
     if well["p_health"] >= 0 and well["health_reason"] in _WITH_A_CHANCE:

@@ -8,10 +8,10 @@ from hydro_tasks.records.people import Role
 from hydro_tasks.records.phrases import phrase
 from hydro_tasks.records.plan import Plan
 from hydro_tasks.reporting.field_sheet import explained, field_sheet
-from hydro_tasks.workspace.planning import keep_plan, make_plan
+from hydro_tasks.workspace.planning import keep_plan, make_plan, sheet_in_use
 
 from ..routing import get, post
-from ..visit import Done, Visit
+from ..visit import Done, Visit, required
 from .tables import attachment
 
 
@@ -38,7 +38,8 @@ def plan(visit: Visit) -> Response:
         rows=explained(visit.t, chosen.iloc[places]).to_dict("records"),
         foot=foot,
         left_open=left["site"][left["open_alert"]].tolist(),
-        known=visit.view.sites(visit.groups),
+        known=(known := visit.view.sites(visit.groups)),
+        visited=[is_done for site, is_done in visit.board.planned.items() if site in known],
     )
 
 
@@ -46,6 +47,12 @@ def plan(visit: Visit) -> Response:
 def sheet(visit: Visit) -> Response:
     is_synthetic = visit.view.project.settings.network.synthetic
     return attachment(field_sheet(visit.t, _plan(visit), is_synthetic), "plan.xlsx")
+
+
+@get("/plan/kept", Role.READER, all_groups=True)
+def kept_sheet(visit: Visit) -> Response:
+    path = required(sheet_in_use(visit.view.project))
+    return attachment(path.read_bytes(), path.name)
 
 
 @post("/plan", Role.EDITOR, all_groups=True)

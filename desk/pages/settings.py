@@ -1,7 +1,7 @@
 """Standards, own limits and recipients, as forms over `wellwatch.toml`."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, get_args
 
 from starlette.responses import Response
@@ -33,7 +33,7 @@ def _kept(visit: Visit, entries: list[Any]) -> list[Section]:
     return [one for n, one in enumerate(entries, 1) if n != visit.whole_number("remove")]
 
 
-def _written(entries: list[Section]) -> list[dict[str, Any]]:
+def _written(entries: Sequence[Section]) -> list[dict[str, Any]]:
     return [entry.model_dump(exclude_defaults=True) for entry in entries]
 
 
@@ -69,11 +69,21 @@ def network(visit: Visit) -> Done:
     return _change(visit, "network", {("network", "name"): name, ("report", "language"): code})
 
 
+def _require_health_limits(visit: Visit, chosen: list[str]) -> None:
+    """Standards for taste alone would take the place of those for health."""
+    catalog = visit.view.catalog
+    for_drinking = {c for c, one in catalog.standards.items() if one.use == "drinking"} & {*chosen}
+    for_health = {limit.limit_set for limit in catalog.limits if limit.is_for_health}
+    if for_drinking and not for_drinking & for_health:
+        raise visit.fault("no_drinking_standard")
+
+
 @post("/settings/standards", Role.ADMINISTRATOR)
 def standards(visit: Visit) -> Done:
     chosen: dict[Name, Any] = {("alerts", f"{use}_limits"): visit.exactly(use) for use in USES}
     if visit.view.project.settings.alerts.drinking_limits and not visit.exactly("drinking"):
         raise visit.fault("no_drinking_standard")
+    _require_health_limits(visit, visit.exactly("drinking"))
     return _change(
         visit, "standards", chosen | {("alerts", "default_use"): visit.text("default_use")}
     )
@@ -83,6 +93,7 @@ def standards(visit: Visit) -> Done:
 def group_standards(visit: Visit) -> Done:
     """With no standard, the group has the project's again."""
     group, chosen = visit.exact("group"), list(dict.fromkeys(visit.exactly("standard")))
+    _require_health_limits(visit, chosen)
     by_group = visit.view.project.settings.alerts.standards_by_group
     others = {name: own for name, own in by_group.items() if name.lower() != group.lower()}
     wanted = others | ({group: chosen} if chosen else {})
@@ -137,6 +148,9 @@ def recipients(visit: Visit) -> Done:
         "language": code,
     }
     given = {name: value for name, value in details.items() if value}
-    others = _written([one for one in mail.recipients if one != listed])
-    wanted = [*others, {"address": address} | given if given else address]
+    wanted = _written(mail.recipients)
+    if listed:
+        wanted[mail.recipients.index(listed)] = {"address": listed.address} | given
+    else:
+        wanted.append({"address": address} | given)
     return _change(visit, "recipients", {("mail", "recipients"): wanted})

@@ -84,27 +84,44 @@ def _cited(code: str, catalog: Catalog) -> Limit | None:
     return strictest.get(code) or min(shares, key=lambda share: share.limit, default=None)
 
 
+@cache
+def _who_guidelines() -> dict[str, Limit]:
+    """Some standards count signs of pollution as hazards, which these do not."""
+    return {
+        limit.parameter: limit
+        for limit in shipped().limits
+        if (limit.limit_set, limit.side, limit.concern) == ("who", "max", "health")
+    }
+
+
 def _stand_ins(catalog: Catalog, rules: list[Rule], measured: Collection[str]) -> Iterator[Rule]:
     """A man-made chemical is noted when it is found, and any other hazard when it is high."""
     limited: dict[str, set[tuple[str, str]]] = defaultdict(set)
-    for rule in rules:
-        if rule.side == "max":
-            limited[rule.parameter].add((rule.limit_set, rule.use))
+    # A limit for crops or for taste says nothing of whether people may drink.
+    for_drinkers: dict[str, set[tuple[str, str]]] = defaultdict(set)
+    for rule in (rule for rule in rules if rule.side == "max"):
+        limited[rule.parameter].add((rule.limit_set, rule.use))
+        protects = rule.is_for_action or any(band.is_for_health for band in rule.bands)
+        if protects and rule.use in ("drinking", "mixed"):
+            for_drinkers[rule.parameter].add((rule.limit_set, rule.use))
     for code, parameter in catalog.parameters.items():
-        if code not in measured or parameter.column:
+        if code not in measured:
             continue
-        cited = _cited(code, catalog)
+        cited = _who_guidelines().get(code) if parameter.column else _cited(code, catalog)
         if parameter.man_made or (parameter.hazard == "germ" and not cited):
             threshold, uses = 0.0, ["mixed"]
         elif cited:
-            threshold, uses = cited.limit, ["drinking", "livestock"]
+            threshold = cited.limit
+            uses = ["drinking"] if parameter.column else ["drinking", "livestock"]
         else:
             continue
-        unless = frozenset().union(*(limited[name] for name in (code, *parameter.counts_in)))
+        earlier: Profile = frozenset()
         for use in uses:
+            covering = for_drinkers if use == "drinking" else limited
+            unless = earlier.union(*(covering[name] for name in (code, *parameter.counts_in)))
             band = Limit(UNREGULATED, code, "max", threshold, Level.NOTE, UNREGULATED, "yes", use)
             yield Rule(UNREGULATED, code, "max", use, "", (band,), unless, cited)
-            unless |= {(UNREGULATED, use)}
+            earlier |= {(UNREGULATED, use)}
 
 
 def _limited_alike(of_sum: Limit, catalog: Catalog) -> frozenset[str]:

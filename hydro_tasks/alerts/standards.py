@@ -57,7 +57,11 @@ class Standards:
         self._sites = pd.Index(sites["site"])
         self._numbers = np.array([numbers[one] for one in profiles])
         chosen = {code for one in self.profiles for code, _ in one}
-        self.rules: list[Rule] = rules_of(catalog, chosen, measured)
+        self.rules: list[Rule] = [
+            rule
+            for rule in rules_of(catalog, chosen, measured)
+            if not rule.is_unregulated or any(map(rule.applies_to, self.profiles))
+        ]
         site_keys = {key for key, _ in named}
         self.unmatched = [
             g for g in settings.standards_by_group if name_key(g) not in keys.values()

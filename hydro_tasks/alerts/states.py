@@ -97,6 +97,11 @@ def _compliant(verdicts: Verdicts, events: pd.DataFrame) -> pd.DataFrame:
     # A duplicate only tests the lab's work, so it cannot clear an alert.
     can_clear = (~verdicts.held & ~verdicts.is_duplicate)[results["sample"]]
     meets = results["verdict"].isin([Verdict.MEETS, Verdict.PART_MEETS])
+    # Nor can a figure too low for natural water, which is most often in another unit.
+    known = (verdicts.catalog.parameters.get(rule.parameter) for rule in verdicts.rules)
+    least = np.array([one and one.usual_min for one in known], dtype=float)
+    judged = verdicts.table.iloc[results["result"]]
+    can_clear &= ~(judged["value"].to_numpy() < least[judged["rule"]])
     found = results[meets & can_clear & (results["is_whole"] | results["is_of_part"])]
     found = found[_covers_members(verdicts, found, events)]
     # A later campaign's result may separate two episodes here, but clears the last one only when

@@ -132,14 +132,20 @@ def _last_looks(verdicts: Verdicts, doubts: pd.DataFrame) -> pd.DataFrame:
     return looks.groupby(_SUBJECT, as_index=False).agg(decided_at=("earliest", "max"))
 
 
-def still_unjudged(before: frames.Unjudged, verdicts: Verdicts, campaign: str) -> frames.Unjudged:
+def still_unjudged(
+    before: frames.Unjudged, verdicts: Verdicts, campaign: str, is_by_lab: bool
+) -> frames.Unjudged:
     """A campaign's rows of `derived.unjudged`: its own, and those `before` that it leaves open."""
     parts = [*_against_limits(verdicts), _without_standard(verdicts), *_without_verdict(verdicts)]
     found = pd.concat(parts, ignore_index=True)
     if found.empty and before.empty:
         return before
     found = _with_samples(found, verdicts)
-    parts = [before[before["reason"] != "blank"], found[found["measured_in"] == campaign]]
+    # No result can settle a blank, so it counts until the lab's next campaign.
+    parts = [
+        before[~(before["reason"].eq("blank") & is_by_lab)],
+        found[found["measured_in"] == campaign],
+    ]
     doubts = pd.concat(parts, ignore_index=True)
     if doubts.empty:
         return before.iloc[:0]

@@ -81,6 +81,8 @@ class Register:
             self.names.append(name)
             self.labels.append(name)
             self.points_at.append(number)
+            for place in self.numbers_by_name.get(site_key(site_id(key)), []):
+                self.join(place, number)
         return self.site_of(self.numbers_by_name[key][0])
 
 
@@ -180,6 +182,10 @@ def open_register(
     register = Register(
         ids, own_names, own_names.copy(), itself, numbers, numbers_by_name, alias_ids
     )
+
+    # A row that gives a site's id for its name is at that very place, whoever shares its name.
+    meant_places = np.array([numbers.get(name, own) for own, name in enumerate(own_names)], int)
+    register.points_at, places = meant_places.tolist(), meant_places[places]
 
     in_force = records["in_force"].to_numpy()
     rows = in_force & (np.bincount(first["name"], minlength=1) > 1)[names]

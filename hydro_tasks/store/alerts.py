@@ -55,6 +55,10 @@ def interleaving(store: Store) -> set[str]:
     return {campaign for (campaign,) in store.rows("FROM derived.interleaving")}
 
 
+def lab_campaigns(store: Store) -> set[str]:
+    return {name for (name,) in store.rows("SELECT campaign FROM derived.lab_campaigns")}
+
+
 def changed_sites(store: Store, campaigns: list[str], shared: str) -> list[str] | None:
     """Those whose alerts have other grounds now, which are noted. None stands for all sites."""
     now = """FROM (

@@ -39,7 +39,7 @@ class Discretion:
             """,
             sites=list(sites),
         )
-        self._names = [(name, " ".join(_WORD.findall(name)), groups) for name, groups in names]
+        self._names = [(name, "".join(_WORD.findall(name)), groups) for name, groups in names]
         self._authors_groups: dict[str, list[str]] = dict(
             store.rows(
                 """SELECT reason, list_distinct(flatten(list(decided_within))) FROM decisions
@@ -56,12 +56,12 @@ class Discretion:
         return self._with_gaps(text, tuple(within) if within else None)
 
     def _without_names(self, text: str, within: tuple[str, ...] | None = None) -> str:
-        written = " ".join(_WORD.findall(text.lower()))
+        written = "".join(_WORD.findall(text.lower()))
         named = "|".join(
-            # A file's name can have other marks between the words.
-            re.escape(name) + "|" + r"[\W_]+".join(words.split())
-            for name, words, groups in self._names
-            if words and words in written and (within is None or set(within) & set(groups))
+            # A name can be spaced in other ways, and a file's has other marks between the words.
+            re.escape(name) + "|" + r"[\W_]*".join(letters)
+            for name, letters, groups in self._names
+            if letters and letters in written and (within is None or set(within) & set(groups))
         )
         return re.sub(rf"(?i)(?<![^\W_])(?:{named})(?![^\W_])", GAP, text) if named else text
 

@@ -51,7 +51,8 @@ def left_open(store: Store, campaign_order: int) -> "pd.DataFrame":
         WHERE stands AND state <> 'cleared' AND (level = 'act' OR concern = 'health')
         UNION
         SELECT site, NULL, false, false, 'held_sample', sample_id, sampled_on
-        FROM derived.site_samples SEMI JOIN as_of USING (campaign) WHERE status = 'held'
+        FROM derived.site_samples
+        WHERE status = 'held' AND campaign IN (FROM derived.since_last_lab((FROM as_of)))
         UNION
         SELECT site, NULL, false, false, 'asked_for', NULL, NULL FROM derived.asked_again($order)
         UNION
@@ -80,17 +81,21 @@ def worsening(store: Store) -> "pd.DataFrame":
     )
 
 
+def last_number(store: Store) -> int:
+    return int(store.rows("SELECT coalesce(max(plan_no), 0) FROM plans")[0][0])
+
+
 def keep(store: Store, after_campaign: str, table: "pd.DataFrame") -> int:
     """Append a plan, unless it repeats the last. Gives its number."""
     columns = "rank, sample, reason, p_health, parameters"
     rows = f"""SELECT site_id, $after AS after_campaign, {columns}
         FROM incoming JOIN derived.sites USING (site)"""
     with store.viewing("incoming", table):
-        [(last,)] = store.rows("SELECT coalesce(max(plan_no), 0) FROM plans")
+        last = last_number(store)
         kept = f"SELECT site_id, after_campaign, {columns} FROM plans WHERE plan_no = $last"
         changes = f"(({rows}) EXCEPT ({kept})) UNION ALL (({kept}) EXCEPT ({rows})) LIMIT 1"
         if not store.rows(changes, after=after_campaign, last=last):
-            return int(last)
+            return last
         store.execute(
             f"""INSERT INTO plans BY NAME
             SELECT $last + 1 AS plan_no, $now AS made_at, * FROM ({rows})""",
@@ -98,4 +103,4 @@ def keep(store: Store, after_campaign: str, table: "pd.DataFrame") -> int:
             last=last,
             now=now(),
         )
-    return int(last) + 1
+    return last + 1

@@ -303,13 +303,15 @@ class Scope:
         )
 
     def _noted(self, codes: Sequence[str], what: str) -> list[tuple[str, str]]:
-        """The campaign's files that have one of the reader's notes, with a part of that note."""
+        """The files since the lab's last campaign that have one of these notes, and part of it."""
         return self.store.rows(
             """
             SELECT DISTINCT file, note ->> $what FROM (
                 SELECT file, unnest(notes::JSON[]) AS note FROM derived.deliveries_in_force
-                WHERE delivery_id
-                    IN (SELECT delivery_id FROM derived.record_samples WHERE campaign = $c)
+                WHERE delivery_id IN (
+                    SELECT delivery_id FROM derived.record_samples
+                    WHERE campaign IN (FROM derived.since_last_lab($c))
+                )
             )
             WHERE (note ->> 'code') IN $codes ORDER BY ALL
             """,

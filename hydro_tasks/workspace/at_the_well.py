@@ -3,11 +3,12 @@
 import csv
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
+from hydro_tasks.catalog.parameters import CORE_PARAMETERS
 from hydro_tasks.pipeline.loading import inbox
 from hydro_tasks.records.delivery import Options
 from hydro_tasks.records.errors import UserError
@@ -44,6 +45,8 @@ INSTRUMENTS = {
         Instrument("f", "Fluoride strip", ("mg/L",)),
     ),
 }
+# A lower figure is far more often a meter's mS/cm than water as pure as rain.
+_LEAST_EC_US_CM = CORE_PARAMETERS["ec"].usual_min or 0
 _BY_PARAMETER = {one.parameter: one for own in INSTRUMENTS.values() for one in own}
 
 
@@ -60,15 +63,29 @@ class Advice:
         return not is_spared or self.is_planned or bool(self.findings)
 
 
+def _require_plausible(view: View, findings: Sequence[Finding]) -> None:
+    """Whoever typed it is still at the well, and can look at the meter again."""
+    for finding in findings:
+        given = json.loads(finding.arguments)
+        if finding.check == "impossible":
+            unit = view.catalog.parameters[given["parameter"]].unit
+            text = f"{given['value']:.10g} {unit}".strip()
+            raise UserError(phrase("decision.impossible", text=text))
+
+
 def as_file(
     site: Site, taken_at: datetime, readings: Mapping[str, tuple[str, str]]
 ) -> dict[str, bytes]:
     """`readings` has each parameter's figure as it was typed, and its unit."""
-    row = {"Well ID": site.site, "Date": f"{taken_at:%Y-%m-%d}", "Time": f"{taken_at:%H:%M}"}
+    # Wells can share a name, and a second reading of the same time would replace the first.
+    row = {"Well ID": site.site_id, "Date": f"{taken_at:%Y-%m-%d}", "Time": f"{taken_at:%H:%M:%S}"}
     for code, (text, unit) in readings.items():
         if unit not in (instrument := _BY_PARAMETER[code]).units:
             raise UserError(phrase("decision.reading_unit", text=text))
         sign, number = typed_figure(text, can_be_thousands=unit not in ("mS/cm", ""))
+        if unit == "µS/cm" and not sign and 0 < number < _LEAST_EC_US_CM:
+            figures = {"text": text, "small": f"{number / 1000:.10g}"}
+            raise UserError(phrase("decision.millisiemens", **figures))
         row[f"{instrument.header} ({unit})" if unit else instrument.header] = f"{sign}{number:.10g}"
     if not readings:
         raise UserError(phrase("decision.no_reading"))
@@ -86,12 +103,7 @@ def keep_and_screen(view: View, site: Site, files: Mapping[str, bytes]) -> Advic
             raise UserError(receipt.details[0])
     if list(seen.samples["site"]) != [site.site]:
         raise UserError(phrase("decision.other_site", site=site.site))
-    for finding in seen.doubts:
-        if finding.check == "impossible":  # Whoever typed it is still at the well.
-            given = json.loads(finding.arguments)
-            unit = view.catalog.parameters[given["parameter"]].unit
-            text = f"{given['value']:.10g} {unit}".strip()
-            raise UserError(phrase("decision.impossible", text=text))
+    _require_plausible(view, seen.doubts)
     inbox.put(view.project, files, options)
     screened: Row | None = None
     with suppress(UserError):

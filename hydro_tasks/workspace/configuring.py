@@ -32,21 +32,33 @@ def _inline(value: Any) -> Any:
     return table
 
 
+def _update(table: Any, value: dict[str, Any]) -> None:
+    for gone in table.keys() - value.keys():
+        del table[gone]
+    table.update({name: own for name, own in value.items() if table.get(name) != own})
+
+
 def _put(section: Any, key: str, value: Any, meaning: Callable[[Any], Any]) -> None:
     """Of a list or a table, only what differs is touched, since any entry can have a comment."""
     written = section.get(key)
     if written is not None and isinstance(value, list):
         wanted = {repr(meaning([entry])): entry for entry in value}
         has = [repr(meaning([entry])) for entry in written.unwrap()]
-        for place in reversed([n for n, entry in enumerate(has) if entry not in wanted]):
-            del written[place]
+        gone = [place for place, entry in enumerate(has) if entry not in wanted]
         is_inline = isinstance(written, tomlkit.items.Array)
+        # An entry that has only changed keeps its place, and with that its comments.
+        if len(gone) == 1 and len(value) == len(has) and list(wanted)[gone[0]] not in has:
+            if is_inline:
+                written[gone[0]] = _inline(value[gone[0]])
+            else:
+                _update(written[gone[0]], value[gone[0]])
+            return
+        for place in reversed(gone):
+            del written[place]
         for entry in (entry for said, entry in wanted.items() if said not in has):
             written.append(_inline(entry) if is_inline else entry)
     elif written is not None and isinstance(value, dict):
-        for gone in written.keys() - value.keys():
-            del written[gone]
-        written.update({name: own for name, own in value.items() if written.get(name) != own})
+        _update(written, value)
     elif isinstance(value, list):
         section[key] = tomlkit.array()
         section[key].extend(map(_inline, value))

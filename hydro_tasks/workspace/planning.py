@@ -82,6 +82,18 @@ def make_plan(project: Project, budget: int | None = None, groups: Groups = ()) 
     )
 
 
+def _files_of(project: Project, number: int) -> KeptPlan:
+    stem = project.folder("plans") / f"plan-{number}"
+    return KeptPlan(number, stem.with_suffix(".xlsx"), stem.with_suffix(".geojson"))
+
+
+def sheet_in_use(project: Project) -> Path | None:
+    """The field sheet of the last plan that was kept, unless somebody has deleted it."""
+    with reading(project, ()) as store:
+        path = _files_of(project, stored.last_number(store)).field_sheet
+    return path if path.is_file() else None
+
+
 def keep_plan(project: Project, plan: Plan) -> KeptPlan:
     """Make it the plan of the next campaign, in the place of any earlier one."""
     t = language_of(project)
@@ -89,8 +101,7 @@ def keep_plan(project: Project, plan: Plan) -> KeptPlan:
         if campaign_names(store)[-1:] != [plan.after_campaign]:
             raise UserError("The campaigns have changed since this plan was made. Plan again.")
         number = stored.keep(store, plan.after_campaign, plan.table)
-        stem = project.folder("plans") / f"plan-{number}"
-        kept = KeptPlan(number, stem.with_suffix(".xlsx"), stem.with_suffix(".geojson"))
+        kept = _files_of(project, number)
         # A plan that nobody can take to the field must not excuse any well.
         save(kept.field_sheet, field_sheet(t, plan, project.settings.network.synthetic))
         write_table([explained(t, plan.table)], kept.geojson)

@@ -171,6 +171,22 @@ SELECT sample_id, site, campaign_order, (
 ) AS answered
 FROM asked;
 
+-- The campaigns that a lab has analysed anything for.
+CREATE VIEW derived.lab_campaigns AS
+FROM derived.campaigns SEMI JOIN (
+    FROM derived.record_samples
+    SEMI JOIN (FROM derived.series WHERE NOT in_field) USING (delivery_id)
+) USING (campaign);
+
+-- The campaigns whose doubts count after one, since field readings alone settle none of them.
+CREATE MACRO derived.since_last_lab(as_of) AS TABLE
+WITH own AS (SELECT campaign_order AS last_order FROM derived.campaigns WHERE campaign = as_of)
+SELECT campaign FROM derived.campaigns, own
+WHERE campaign_order BETWEEN coalesce(
+    (SELECT max(campaign_order) FROM derived.lab_campaigns, own WHERE campaign_order <= last_order),
+    last_order
+) AND last_order;
+
 CREATE MACRO derived.asked_again(as_of_order) AS TABLE
 SELECT DISTINCT site FROM derived.resample_requests
 WHERE campaign_order <= as_of_order AND coalesce(answered > as_of_order, true);
@@ -205,7 +221,8 @@ reasons AS (
     LEFT JOIN derived.suspected_swaps USING (sample_id)
     WHERE campaign = as_of AND stands AND (NOT confirmed OR swapped_with IS NOT NULL)
     UNION ALL
-    SELECT site, 2, 'held sample', NULL FROM visits WHERE status = 'held' AND campaign = as_of
+    SELECT site, 2, 'held sample', NULL FROM derived.site_samples
+    WHERE status = 'held' AND campaign IN (FROM derived.since_last_lab(as_of))
     UNION ALL
     SELECT site, 2, 'asked for', NULL
     FROM derived.asked_again((SELECT campaign_order FROM derived.campaigns WHERE campaign = as_of))

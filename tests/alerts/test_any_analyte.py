@@ -106,6 +106,19 @@ def test_what_the_standards_do_not_limit_is_noted_with_the_strictest_shipped_lim
     assert network.table("exceedances").empty
 
 
+def test_a_limit_for_taste_or_crops_earns_a_hazard_no_all_clear(tmp_path):
+    network = Network(tmp_path, '[alerts]\ndrinking_limits = ["us_secondary"]')
+    network.load(
+        listed(
+            "2024-01-15",
+            Poisoned=["Arsenic|50|µg/L", "Fluoride|1.8|mg/L", "Beryllium|9|µg/L"],
+            Clean=["Arsenic|9|µg/L", "Fluoride|0.9|mg/L", "Beryllium|1|µg/L"],
+        )
+    )
+    assert unjudged(network, "Poisoned") == {(c, "no standard") for c in ("as", "f", "beryllium")}
+    assert unjudged(network, "Clean") == set()
+
+
 def test_standards_are_chosen_by_project_group_site_and_use(tmp_path):
     settings = """[alerts]
     standards_by_group = { north = ["eu"] }

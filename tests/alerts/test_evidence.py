@@ -67,6 +67,8 @@ CASES = {
         [METER + "W,2025-01-10,7,4500", LAB + "W,2025-01-11,800,50,1"],
         True,
     ),
+    "millisiemens": ([LAB + "W,2025-01-10,4500,50,1", METER + "W,2025-06-10,7,4.5"], True),
+    "the meter in June": ([LAB + "W,2025-01-10,4500,50,1", METER + "W,2025-06-10,7,450"], False),
     "the lab's correction": (
         [LAB + "W,2025-01-10,4500,50,1", "Well,Date,EC\nW,2025-01-10,450"],
         False,

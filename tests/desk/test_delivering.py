@@ -1,6 +1,9 @@
 """Files and field readings on their way in."""
 
 import json
+import time
+from datetime import date
+from functools import partial
 
 import pytest
 
@@ -118,14 +121,44 @@ def test_a_limited_editor_loads_their_own_wells_and_hands_over_the_rest(ana, des
     assert "mixed.csv" in ana.open("/deliver").text
 
 
-def test_field_readings_are_kept_and_only_an_alert_among_them_is_mailed(ana, network):
-    def at(well, **readings):
-        form = ana.open(next(k for k in ana.open("/field", search=well).links if "/field/" in k))
-        return ana.send(form, form.path, ec_unit="mS/cm", **readings)
+def read_at(visitor, network, well, **readings):
+    form = visitor.open(f"/field/{network.table('sites').set_index('site')['site_id'][well]}")
+    return visitor.send(form, form.path, **{"ec_unit": "mS/cm"} | readings)
 
+
+def test_a_reading_reaches_the_chosen_well_of_a_name_and_the_next_does_not_replace_it(ana, network):
+    network.load("Well,Group,Date,NO3 (mg/L)\nMill,East,2024-05-14,3\nMill,West,2024-05-14,4\n")
+    before = set(network.table("sites")["site"])
+    for well, strip in (("Mill (2)", "120"), ("Mill", "100"), ("Mill", "10")):
+        time.sleep(1)  # A person takes longer than that.
+        assert "are saved" in read_at(ana, network, well, no3=strip, no3_unit="mg/L as NO3").text
+    run(network)
+    assert set(network.table("sites")["site"]) == before
+    over = network.table("exceedances").query("site.str.startswith('Mill')")
+    assert set(zip(over["site"], over["value"], strict=True)) == {("Mill (2)", 120), ("Mill", 100)}
+
+
+def test_a_reading_ends_none_of_the_doubts_that_the_labs_campaign_left(ana, network):
+    network.load(
+        "Well,Date,Sample type,Parameter,Result,Unit,Flag\n"
+        "Orchard,2024-05-14,Sample,Lead,85,µg/L,R\nFB1,2024-05-14,Field blank,Lead,40,µg/L,\n",
+        valley.campaign("2024-05-14", ["Orchard"], Orchard=180).replace("Orchard", "Pond"),
+    )
+    read_at(ana, network, "Quarry", ec="0.54", ph="7.8")
+    run(network)
+    doubts, today = ("Over a limit in a blank", "The lab rejected some"), ana.open("/").text
+    assert [doubt for doubt in doubts if doubt not in today] == []
+    assert "Pond Its last sample is held" in ana.open("/plan", budget=5).text
+    network.load(valley.campaign(date.today().isoformat()))
+    assert [doubt for doubt in doubts if doubt in ana.open("/").text] == []
+
+
+def test_field_readings_are_kept_and_only_an_alert_among_them_is_mailed(ana, network):
+    at = partial(read_at, ana, network)
     network.run()
     assert "no thousands mark" in at("Orchard", ec="high").text
     assert "750000 µS/cm” is not a possible" in at("Orchard", ec="750").text
+    assert "give it as 0.0034 mS/cm" in at("Orchard", ec="3.4", ec_unit="µS/cm").text
     assert "Choose the unit" in at("Orchard", no3="20").text
     assert "Fill a bottle" in at("Orchard", ec="0,52", ph="7.9").text
     assert run(network) == []
@@ -134,6 +167,6 @@ def test_field_readings_are_kept_and_only_an_alert_among_them_is_mailed(ana, net
     at("Orchard", no3="5", no3_unit="mg/L as NO3", f="<0,5", f_unit="mg/L")
     assert run(network) == []
     # 20 mg/L as N is 88.5 as nitrate.
-    assert "strip reads at or over" in at("Marsh", no3="20", no3_unit="mg/L as N").text
+    assert "strip reads at or over" in at("Marsh", no3="20", no3_unit="mg/L as N", ec="0.08").text
     [mail] = run(network)
     assert "Nitrate (field test) 88.5" in mail.get_body(("plain",)).get_content()

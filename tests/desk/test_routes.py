@@ -91,6 +91,7 @@ RULES = {
     "POST /field/{site_id}": Rule(EDITORS),
     "GET /plan": Rule(SIGNED_IN),
     "GET /plan/sheet": Rule(SIGNED_IN),
+    "GET /plan/kept": Rule(WHOLE, status=404),
     "POST /plan": Rule(IN_CHARGE),
     "GET /tables": Rule(SIGNED_IN, ({}, {"table": "results"}, *FILTERS)),
     "GET /tables/download": Rule(SIGNED_IN, tuple(t | {"format": "csv"} for t in TABLES + FILTERS)),

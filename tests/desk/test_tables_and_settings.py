@@ -43,6 +43,8 @@ def test_a_kept_plan_leads_the_list_in_the_field(chief, network):
     assert "Wells to sample: 2 of 5" in page.text
     assert chief.send(page, "/plan").text.count("In the plan") == 2
     assert network.table("plan")["sample"].sum() == 2
+    assert "Visited so far: 0 of 2" in chief.open("/plan").text
+    assert len(pd.read_excel(io.BytesIO(chief.open("/plan/kept").response.content), None)) == 2
 
 
 BY_HAND = """
@@ -83,6 +85,22 @@ def test_settings_apply_at_once_and_keep_every_comment(chief, network, text):
     assert comments(network) == before
 
 
+@pytest.mark.parametrize(
+    "listed",
+    [
+        BY_HAND,
+        '[[mail.recipients]]\naddress = "mayor@example.org"  # since 2019\n'
+        '[[mail.recipients]]\naddress = "old@example.org"\n',
+    ],
+    ids=["list", "tables"],
+)
+def test_a_changed_recipient_keeps_its_place_and_its_comment(chief, network, listed):
+    network.configure(valley.SETTINGS + listed)
+    change(chief, "recipients", address="MAYOR@example.org", group="North")
+    assert re.search("mayor@.*# since 2019", (network.root / "wellwatch.toml").read_text())
+    assert [one.groups for one in network.project.settings.mail.recipients] == [["North"], []]
+
+
 def test_settings_that_would_not_work_or_were_changed_meanwhile_are_not_written(chief, network):
     stale = chief.open("/settings")
     network.configure(text := valley.SETTINGS.replace('"Valley"', '"Vale"'))
@@ -91,6 +109,8 @@ def test_settings_that_would_not_work_or_were_changed_meanwhile_are_not_written(
     arsenic = {"parameter": "as", "max": "1", "unit": "µg/L", "level": "act", "use": "mixed"}
     for name, fields, said in (
         ("standards", {"irrigation": "fao", "default_use": "mixed"}, "at least one standard"),
+        ("standards", {"drinking": "us_secondary", "default_use": "mixed"}, "health limits"),
+        ("group-standards", {"group": "North", "standard": "us_secondary"}, "health limits"),
         ("standards", {"drinking": "atlantis", "default_use": "mixed"}, "use one of"),
         ("recipients", {"address": "a@example.org\nBcc: b@example.org"}, "plain address"),
         ("limits", arsenic | {"unit": "NTU"}, "NTU"),

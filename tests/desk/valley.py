@@ -19,7 +19,7 @@ HEADER = (
     "Well,Group,Latitude,Longitude,Date,pH,EC (µS/cm),Ca (mg/L),Mg (mg/L),Na (mg/L),K (mg/L),"
     "HCO3 (mg/L),Cl (mg/L),SO4 (mg/L),NO3 (mg/L),Arsenic (µg/L),Said by\n"
 )
-SECRETS = ("zebulon", "quarry", "xanthe", "87.6", "41.23")
+SECRETS = ("zebulon", "quarry", "quar-ry", "xanthe", "87.6", "41.23")
 SCHOOL, MARSH = "School@2024-05/2024-05-14", "Marsh@2024-05/2024-05-14"
 ZEBULON = "Zebulon@2024-05/2024-05-14"
 _PLACES = {
@@ -60,5 +60,5 @@ def lay_out(root):
         Correct("Orchard@2024-05/2024-05-14", "k", "4.1"),
         Acknowledge("Quarry"),
     ):
-        decide(network.project, command, Signature("As at Zebulon, in Xanthe", "Chief"))
+        decide(network.project, command, Signature("As at Zebulon and Quar-ry, in Xanthe", "Chief"))
     return network

@@ -70,7 +70,7 @@ def _raise_alerts(store: Store, project: Project, stale: list[str]) -> None:
         stored.rows_of_campaign(store, table, kept[-1] if kept else None, sites)
         for table in ("alerts", "unjudged")
     )
-    series = stored.all_series(store)
+    series, by_lab = stored.all_series(store), stored.lab_campaigns(store)
 
     def fetch(campaign: str) -> Evidence:
         samples = stored.samples_to_judge(store, campaign, sites)
@@ -82,7 +82,7 @@ def _raise_alerts(store: Store, project: Project, stale: list[str]) -> None:
         ):
             verdicts = Verdicts(found, standards, project.settings.index, project.settings.checks)
             alerts, others = advance(alerts, verdicts, campaign, settings.worsened_by_pct)
-            unjudged = still_unjudged(unjudged, verdicts, campaign)
+            unjudged = still_unjudged(unjudged, verdicts, campaign, campaign in by_lab)
             tables = dict(zip(_TABLES, (alerts, others, unjudged), strict=True))
             background.write(derived.append, store, tables)
     adopt_mail(store, settings.worsened_by_pct)
