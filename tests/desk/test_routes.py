@@ -211,5 +211,5 @@ def test_a_guess_in_a_reason_is_not_confirmed_by_being_hidden(desk):
     ana.send(page, "/review/decide", action="release", reason="Zebulon or Ziggurat")
     log = ana.open("/log").text
     assert "Zebulon or Ziggurat" in log
-    assert "As at […], in […]" in log
+    assert "As at […] and […], in […]" in log
     assert "Zebulon or Ziggurat" in ana.open("/review/sample", id=valley.MARSH).text

@@ -44,7 +44,8 @@ def test_a_kept_plan_leads_the_list_in_the_field(chief, network):
     assert chief.send(page, "/plan").text.count("In the plan") == 2
     assert network.table("plan")["sample"].sum() == 2
     assert "Visited so far: 0 of 2" in chief.open("/plan").text
-    assert len(pd.read_excel(io.BytesIO(chief.open("/plan/kept").response.content), None)) == 2
+    kept = chief.open("/plan/kept").response.content
+    assert kept == (network.root / "plans" / "plan-1.xlsx").read_bytes()
 
 
 BY_HAND = """
