@@ -42,21 +42,24 @@ def _put(section: Any, key: str, value: Any, meaning: Callable[[Any], Any]) -> N
     """Of a list or a table, only what differs is touched, since any entry can have a comment."""
     written = section.get(key)
     if written is not None and isinstance(value, list):
-        wanted = {repr(meaning([entry])): entry for entry in value}
-        has = [repr(meaning([entry])) for entry in written.unwrap()]
-        gone = [place for place, entry in enumerate(has) if entry not in wanted]
+        wants, has = (
+            [repr(meaning([entry])) for entry in entries] for entries in (value, written.unwrap())
+        )
+        differing = [n for n, (a, b) in enumerate(zip(has, wants, strict=False)) if a != b]
         is_inline = isinstance(written, tomlkit.items.Array)
         # An entry that has only changed keeps its place, and with that its comments.
-        if len(gone) == 1 and len(value) == len(has) and list(wanted)[gone[0]] not in has:
+        if len(has) == len(wants) and len(differing) == 1:
+            [place] = differing
             if is_inline:
-                written[gone[0]] = _inline(value[gone[0]])
+                written[place] = _inline(value[place])
             else:
-                _update(written[gone[0]], value[gone[0]])
+                _update(written[place], value[place])
             return
-        for place in reversed(gone):
+        for place in reversed([n for n, said in enumerate(has) if said not in wants]):
             del written[place]
-        for entry in (entry for said, entry in wanted.items() if said not in has):
-            written.append(_inline(entry) if is_inline else entry)
+        for said, entry in dict(zip(wants, value, strict=True)).items():
+            if said not in has:
+                written.append(_inline(entry) if is_inline else entry)
     elif written is not None and isinstance(value, dict):
         _update(written, value)
     elif isinstance(value, list):
