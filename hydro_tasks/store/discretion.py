@@ -59,9 +59,9 @@ class Discretion:
         written = "".join(_WORD.findall(text.lower()))
         named = "|".join(
             # A name can be spaced in other ways, and a file's has other marks between the words.
-            re.escape(name) + "|" + r"[\W_]*".join(letters)
+            "|".join(filter(None, (re.escape(name), r"[\W_]*".join(letters))))
             for name, letters, groups in self._names
-            if letters and letters in written and (within is None or set(within) & set(groups))
+            if letters in written and (within is None or set(within) & set(groups))
         )
         return re.sub(rf"(?i)(?<![^\W_])(?:{named})(?![^\W_])", GAP, text) if named else text
 

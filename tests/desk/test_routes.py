@@ -213,3 +213,11 @@ def test_a_guess_in_a_reason_is_not_confirmed_by_being_hidden(desk):
     assert "Zebulon or Ziggurat" in log
     assert "As at […] and […], in […]" in log
     assert "Zebulon or Ziggurat" in ana.open("/review/sample", id=valley.MARSH).text
+
+
+def test_a_name_with_no_letter_is_blanked_too(desk, network):
+    network.do("rename Quarry ★ --reason 'As on the map'")
+    network.do("acknowledge School --note 'Fed from ★ since May'")
+    assert (
+        "Fed from […] since May" in rig.signed_in(desk, "Ana", groups=["North"]).open("/log").text
+    )
