@@ -121,8 +121,9 @@ def test_a_limited_editor_loads_their_own_wells_and_hands_over_the_rest(ana, des
     assert "mixed.csv" in ana.open("/deliver").text
 
 
-def read_at(visitor, network, well, **readings):
-    form = visitor.open(f"/field/{network.table('sites').set_index('site')['site_id'][well]}")
+def read_at(visitor, well, **readings):
+    found = visitor.open("/field", search=well).links
+    form = visitor.open(next(link for link in found if "/field/" in link))
     return visitor.send(form, form.path, **{"ec_unit": "mS/cm"} | readings)
 
 
@@ -131,7 +132,7 @@ def test_a_reading_reaches_the_chosen_well_of_a_name_and_the_next_does_not_repla
     before = set(network.table("sites")["site"])
     for well, strip in (("Mill (2)", "120"), ("Mill", "100"), ("Mill", "10")):
         time.sleep(1)  # A person takes longer than that.
-        assert "are saved" in read_at(ana, network, well, no3=strip, no3_unit="mg/L as NO3").text
+        assert "are saved" in read_at(ana, well, no3=strip, no3_unit="mg/L as NO3").text
     run(network)
     assert set(network.table("sites")["site"]) == before
     over = network.table("exceedances").query("site.str.startswith('Mill')")
@@ -144,7 +145,7 @@ def test_a_reading_ends_none_of_the_doubts_that_the_labs_campaign_left(ana, netw
         "Orchard,2024-05-14,Sample,Lead,85,µg/L,R\nFB1,2024-05-14,Field blank,Lead,40,µg/L,\n",
         valley.campaign("2024-05-14", ["Orchard"], Orchard=180).replace("Orchard", "Pond"),
     )
-    read_at(ana, network, "Quarry", ec="0.54", ph="7.8")
+    read_at(ana, "Quarry", ec="0.54", ph="7.8")
     run(network)
     doubts, today = ("Over a limit in a blank", "The lab rejected some"), ana.open("/").text
     assert [doubt for doubt in doubts if doubt not in today] == []
@@ -154,7 +155,7 @@ def test_a_reading_ends_none_of_the_doubts_that_the_labs_campaign_left(ana, netw
 
 
 def test_field_readings_are_kept_and_only_an_alert_among_them_is_mailed(ana, network):
-    at = partial(read_at, ana, network)
+    at = partial(read_at, ana)
     network.run()
     assert "no thousands mark" in at("Orchard", ec="high").text
     assert "750000 µS/cm” is not a possible" in at("Orchard", ec="750").text

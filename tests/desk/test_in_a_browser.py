@@ -102,7 +102,9 @@ def test_a_new_project_goes_from_the_first_sign_in_to_the_mail(page, tmp_path, l
             page.keyboard.type("98")
             page.keyboard.press("Tab")
             page.keyboard.type("The lab's mail of 21 May\n")
-            expect(page.get_by_role("status")).to_contain_text("98 mg/L). It is now accepted")
+            expect(page.get_by_role("status")).to_contain_text(
+                "School (Sodium 98 mg/L). It is now accepted"
+            )
 
             follow(page, "Today")
             press(page, "Run and send now")
