@@ -71,8 +71,7 @@ class Shown:
         self.more_alerts = len(alerts) - len(self.alerts)
         self.ended = [f"{t.isolated(site)} ({t.parameter(code)})" for site, code in found.ended]
         self.unjudged = self._doubts(found.unjudged)
-        sampled = {site for campaign in found.campaigns for site in campaign["wells"] or ()}
-        self.new_sites = sorted(sampled.difference(known_sites))
+        self.new_sites = sorted(found.sampled.difference(known_sites))
 
     def _doubts(self, unjudged: list[tuple[str, str, str]]) -> list[str]:
         t, lines = self._t, []

@@ -51,7 +51,7 @@ def sheet(visit: Visit) -> Response:
 
 @get("/plan/kept", Role.READER, all_groups=True)
 def kept_sheet(visit: Visit) -> Response:
-    path = required(sheet_in_use(visit.view.project))
+    path = required(sheet_in_use(visit.view))
     return attachment(path.read_bytes(), path.name)
 
 

@@ -115,11 +115,8 @@ def _new_limit(visit: Visit) -> dict[str, Any]:
         raise visit.fault("no_bound")
     if bounds.get("min", -math.inf) > bounds.get("max", math.inf):
         raise visit.fault("bounds_swapped")
-    if (
-        known
-        and known.possible_min == 0
-        and bounds[least := min(bounds, key=bounds.__getitem__)] < 0
-    ):
+    least = min(bounds, key=lambda side: bounds[side])
+    if known and known.possible_min == 0 and bounds[least] < 0:
         raise UserError(phrase("decision.impossible", text=visit.text(least)))
     return limit | bounds | {"level": visit.text("level"), "use": visit.text("use")}
 

@@ -92,5 +92,6 @@ class Consequences:
     alerts: "pd.DataFrame"  # that they raise, carry on or clear, the gravest first
     sites_to_act_on: int  # where such an alert for action stays open
     unjudged: list[tuple[str, str, str]]  # reason, parameter and site
+    sampled: set[str]  # the sites
     ended: list[tuple[str, str]]  # the site and parameter of alerts for action that were open
     replaced: list[Row]  # earlier results, each with what it `was` and is `now`

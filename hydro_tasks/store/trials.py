@@ -96,6 +96,7 @@ def consequences(store: Store, file_id: int, open_before: set[tuple[str, str]]) 
     found = [Finding(*row) for row in findings]
     sampled = {site for campaign in campaigns for site in campaign["wells"] or ()}
     ended = sorted(one for one in open_before - alerts_to_act_on(store) if one[0] in sampled)
+    replaced = _replaced(store, file_id)
     return Consequences(
-        campaigns, samples, found, alerts, to_act_on, unjudged, ended, _replaced(store, file_id)
+        campaigns, samples, found, alerts, to_act_on, unjudged, sampled, ended, replaced
     )

@@ -22,6 +22,7 @@ from hydro_tasks.store import plans as stored
 from hydro_tasks.store.alerts import campaign_names
 from hydro_tasks.store.discretion import GAP, sites_of_groups
 from hydro_tasks.workspace.access import reading, writing
+from hydro_tasks.workspace.views import View
 
 _COLUMNS = [
     "site", "rank", "sample", "reason", "p_health", "p_new", "parameter", "parameters",
@@ -87,10 +88,9 @@ def _files_of(project: Project, number: int) -> KeptPlan:
     return KeptPlan(number, stem.with_suffix(".xlsx"), stem.with_suffix(".geojson"))
 
 
-def sheet_in_use(project: Project) -> Path | None:
+def sheet_in_use(view: View) -> Path | None:
     """The field sheet of the last plan that was kept, unless somebody has deleted it."""
-    with reading(project, ()) as store:
-        path = _files_of(project, stored.last_number(store)).field_sheet
+    path = _files_of(view.project, view.asked(stored.last_number)).field_sheet
     return path if path.is_file() else None
 
 
